@@ -1,0 +1,1 @@
+"""Made-up people and episodes, and measures of how well they are found."""

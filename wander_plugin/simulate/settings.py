@@ -1,0 +1,37 @@
+"""Defaults for simulating and for evaluating."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+KINDS = ("detour", "lapping", "pacing", "random")
+
+
+@dataclass(frozen=True)
+class LifeSettings:
+    people: int = 1
+    days: int = 90
+    trips_per_day: float = 3.0
+    wandering_share: float = 0.05
+    final_wandering_share: float | None = None
+    interval_s: float = 10.0
+    stay_interval_s: float = 120.0
+    noise_m: float = 5.0
+    gap_share: float = 0.05
+    longitude: float = 10.0
+    latitude: float = 50.0
+    start_date: str = "2024-01-01"
+    seed: int = 1
+
+
+@dataclass(frozen=True)
+class InjectSettings:
+    share: float = 0.25
+    kinds: str = ", ".join(KINDS)
+    habitual_only: bool = True
+    seed: int = 1
+
+
+@dataclass(frozen=True)
+class EvaluateSettings:
+    false_alarm_rate: float = 0.03

@@ -1,0 +1,1 @@
+"""Fixes, times, distances, cleaning, stays and trips."""

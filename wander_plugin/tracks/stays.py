@@ -1,0 +1,153 @@
+"""The one definition of a stay: a long enough time within a radius of one spot."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, changes, group_means, offsets_from_counts, ranges, reduce_groups, runs
+from .ticks import Ticks, average_ticks
+from .tracks import Tracks
+
+TICKS_PER_STAY = 10
+EDGE_SPREADS = 2.5  # A stay begins and ends within this many mean distances of its centre,
+EDGE_SHARE = 0.2  # or within this share of the radius if that is more.
+
+
+def find_stays(tracks: Tracks, radius_m: float, duration_s: float, moving: Bools | None = None) -> tuple[Ints, Ints]:
+    """The first and last fix of each stay. Fixes marked as `moving` are in none.
+
+    A stay opens where the track keeps within the radius of a point for the duration, and lasts until it leaves
+    the radius around the centre of that opening. Silence between two fixes at the spot counts as staying; a lone
+    spike does not end it. The walk in and the walk out are trimmed off.
+    """
+    ticks = _without_spikes(average_ticks(tracks, duration_s / TICKS_PER_STAY), duration_s)
+    blocked = np.zeros(len(ticks.time), dtype=bool)
+    if moving is not None:
+        blocked = reduce_groups(np.logical_and, moving, ticks.fixes)
+    opening, opened = _openings(tracks, ticks, blocked, radius_m, duration_s)
+    first, last = _grow(ticks, opening, opened, blocked, radius_m)
+    first, last = _trim(tracks, ticks, first, last, radius_m, duration_s)
+    lasting = tracks.time[last] - tracks.time[first] >= duration_s
+    return first[lasting], last[lasting]
+
+
+def _without_spikes(ticks: Ticks, duration_s: float) -> Ticks:
+    """The median of each three ticks in a row, where they are close in time."""
+    close = (ticks.time[2:] - ticks.time[:-2] <= duration_s) & (ticks.track[2:] == ticks.track[:-2])
+
+    def median(values: Floats) -> Floats:
+        before, after, result = values[:-2], values[2:], values.copy()
+        middle = np.clip(values[1:-1], np.minimum(before, after), np.maximum(before, after))
+        np.copyto(result[1:-1], middle, where=close)
+        return result
+
+    return replace(ticks, x=median(ticks.x), y=median(ticks.y))
+
+
+def _beyond(ticks: Ticks, index: Ints, x: Floats, y: Floats, radius_m: float) -> Bools:
+    return ticks.space.distance_m(ticks.x[index], ticks.y[index], x, y) > radius_m
+
+
+def _openings(tracks: Tracks, ticks: Ticks, blocked: Bools, radius_m: float, duration_s: float) -> tuple[Ints, Ints]:
+    """The ticks from which the track stays put for the duration, and the tick at which each has done so."""
+    begins, ends = tracks.time[ticks.fixes[:-1]], tracks.time[ticks.fixes[1:] - 1]
+    opened = np.full(len(ticks.time), -1)
+    start = np.flatnonzero(~blocked)
+    # Within one radius a flat map is exact enough, and spares a great circle for every pair.
+    across, up = ticks.space.metres_per_unit(ticks.y)
+    across = np.broadcast_to(across, ticks.y.shape)
+    closed = np.append(blocked | ticks.starts, True)
+    for ahead in range(1, TICKS_PER_STAY + 2):
+        start = start[~closed[start + ahead]]
+        end = start + ahead
+        east, north = (ticks.x[end] - ticks.x[start]) * across[start], (ticks.y[end] - ticks.y[start]) * up
+        near = east * east + north * north <= radius_m**2
+        done = ends[end] - begins[start] >= duration_s
+        opened[start[near & done]] = end[near & done]
+        start = start[near & ~done]
+    opening = np.flatnonzero(opened >= 0)
+    return opening, opened[opening]
+
+
+def _centres(ticks: Ticks, first: Ints, last: Ints) -> tuple[Floats, Floats]:
+    index, offsets = ranges(first, last - first + 1), offsets_from_counts(last - first + 1)
+    return group_means(ticks.x[index], offsets), group_means(ticks.y[index], offsets)
+
+
+def _grow(ticks: Ticks, opening: Ints, opened: Ints, blocked: Bools, radius_m: float) -> tuple[Ints, Ints]:
+    """The first and last tick of each stay. Every chain of overlapping openings yields one stay a round."""
+    apart = np.ones(len(opening), dtype=bool)
+    apart[1:] = opening[1:] > opened[:-1]
+    current, chain_last = runs(np.ones(len(opening), dtype=bool), apart)
+    barriers = np.append(np.flatnonzero(blocked | ticks.starts), len(blocked))
+    barrier = barriers[np.searchsorted(barriers, opening[current], side="right")]
+    limit = np.minimum(np.append(opening[current[1:]], len(blocked))[: len(current)], barrier)
+    firsts, lasts = [opening[:0]], [opening[:0]]
+    while len(current):
+        x, y = _centres(ticks, opening[current], opened[current])
+        last = _first_beyond(ticks, opened[current] + 1, limit, x, y, radius_m) - 1
+        firsts.append(opening[current])
+        lasts.append(last)
+        current = np.searchsorted(opening, last, side="right")
+        going = current <= chain_last
+        current, chain_last, limit = current[going], chain_last[going], limit[going]
+    return _join(ticks, np.sort(np.concatenate(firsts)), np.sort(np.concatenate(lasts)), radius_m)
+
+
+def _first_beyond(ticks: Ticks, start: Ints, limit: Ints, x: Floats, y: Floats, radius_m: float) -> Ints:
+    """The first tick from each start that is outside the radius, else the limit. Looks twice as far each round."""
+    found, start, width = limit.copy(), start.copy(), 16
+    while len(open_ := np.flatnonzero(start < found)):
+        counts = np.minimum(found[open_] - start[open_], width)
+        index, stay = ranges(start[open_], counts), np.repeat(open_, counts)
+        far = _beyond(ticks, index, x[stay], y[stay], radius_m)
+        earliest = changes(stay[far])
+        found[stay[far][earliest]] = index[far][earliest]
+        start += width
+        width *= 2
+    return found
+
+
+def _join(ticks: Ticks, first: Ints, last: Ints, radius_m: float) -> tuple[Ints, Ints]:
+    """Stays at one spot that a moment of noise has parted, as one."""
+    x, y = _centres(ticks, first, last)
+    apart = changes(ticks.track[first])
+    apart[1:] |= (first[1:] - last[:-1] > 3) | (ticks.space.distance_m(x[:-1], y[:-1], x[1:], y[1:]) > radius_m)
+    away_s = ticks.time[first[1:] - 1] - ticks.time[last[:-1]]
+    apart[1:] |= away_s > 3 * np.minimum(ticks.step_s[last[:-1]], ticks.step_s[first[1:] + 1])
+    begin, end = runs(np.ones(len(first), dtype=bool), apart)
+    return first[begin], last[end]
+
+
+def _trim(
+    tracks: Tracks, ticks: Ticks, first: Ints, last: Ints, radius_m: float, duration_s: float
+) -> tuple[Ints, Ints]:
+    """From ticks to fixes: each end moves to the outermost fix near it that is as close in as the stay's own."""
+    x, y = _centres(ticks, first, last)
+    counts = last - first + 1
+    index = ranges(first, counts)
+    away_m = ticks.space.distance_m(ticks.x[index], ticks.y[index], np.repeat(x, counts), np.repeat(y, counts))
+    edge_m = np.clip(EDGE_SPREADS * group_means(away_m, offsets_from_counts(counts)), EDGE_SHARE * radius_m, radius_m)
+
+    def outermost(low: Ints, high: Ints, default: Ints, pick: np.ufunc) -> Ints:
+        fixes, stay = ranges(low, high - low), np.repeat(np.arange(len(low)), high - low)
+        close = tracks.space.distance_m(tracks.x[fixes], tracks.y[fixes], x[stay], y[stay]) <= edge_m[stay]
+        close &= np.abs(tracks.time[fixes] - tracks.time[default[stay]]) <= duration_s / 2
+        fixes, stay = fixes[close], stay[close]
+        heads = np.flatnonzero(changes(stay))
+        result = default.copy()
+        result[stay[heads]] = reduce_groups(pick, fixes, np.append(heads, len(stay)))
+        return result
+
+    # An end may reach into the tick outside it, unless that is another track's or may be another stay's.
+    free = np.ones(len(first) + 1, dtype=bool)
+    free[1:-1] = first[1:] - last[:-1] > 2
+    before = first - (free[:-1] & ~ticks.starts[first])
+    after = last + (free[1:] & ~np.append(ticks.starts, True)[last + 1])
+    half = np.minimum(TICKS_PER_STAY // 2, (counts - 1) // 2)
+    return (
+        outermost(ticks.fixes[before], ticks.fixes[first + half + 1], ticks.fixes[first], np.minimum),
+        outermost(ticks.fixes[last - half], ticks.fixes[after + 1], ticks.fixes[last + 1] - 1, np.maximum),
+    )

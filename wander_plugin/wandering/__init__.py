@@ -1,0 +1,1 @@
+"""The grid, similar trips, the detectors, and their episodes and scores."""
