@@ -1,0 +1,1 @@
+"""The QGIS side of Wander: it declares parameters, reads layers, calls the core and writes results."""

@@ -1,0 +1,73 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...wander_plugin.wandering.settings import GridSettings, SimilaritySettings
+from ..outputs import TRIP_FIELDS, TRIP_SPAN, Field, Figure, Geometry, Kind, LayerOutput
+from ..parameters import Parameter
+from ..styles import BLUE, GREY, line
+from ..tool import Group, Results, Tool
+from ..track_parameters import fix_parameters, trip_choice_parameters, trip_parameters
+from ..wandering_parameters import cell_size_parameter, history_parameter, similarity_parameters
+
+if TYPE_CHECKING:
+    from ..run import Run
+
+
+class FindSimilarTrips(Tool):
+    """Finds the earlier trips of the same person that are like a trip, for one trip or for all.
+
+    A trip is similar if most of its fixes lie in the other's widened bounding box. It can also be required to share
+    the time of day, the length, or the origin and destination. The table of pairs can feed Detect wandering.
+    """
+
+    title = "Find similar trips"
+    toolbox_group = Group.WANDERING
+    keywords = "similarity,history,bounding box,origin,destination,time of day"
+    outputs = (
+        LayerOutput(
+            "OUTPUT",
+            "Similar trips",
+            "One row for each trip and each earlier trip that is like it; five million at most.",
+            Geometry.NONE,
+            (
+                *TRIP_SPAN,
+                Field("similar_trip", Kind.LABEL, "Similar trip"),
+                Field("similar_start_time", Kind.TIME, "Its start (UTC)"),
+                Field("share", Kind.REAL, "Share of its fixes in the box"),
+            ),
+        ),
+        LayerOutput(
+            "TRIPS",
+            "Trips and their history",
+            "The chosen trips, and every trip that is similar to one of them, as lines.",
+            Geometry.LINE,
+            (*TRIP_FIELDS, Field("chosen", Kind.BOOLEAN, "Is a chosen trip")),
+            [line("Similar earlier trip", "NOT chosen", GREY, 0.3), line("Chosen trip", "chosen", BLUE, 0.8)],
+            by_default=False,
+        ),
+        Figure("PAIR_COUNT", "Similar pairs"),
+    )
+
+    def inputs(self) -> list[Parameter]:
+        return [
+            *fix_parameters(),
+            history_parameter(),
+            *trip_choice_parameters(),
+            *similarity_parameters(advanced=False),
+            cell_size_parameter(advanced=True),
+            *trip_parameters(),
+        ]
+
+    def compute(self, run: Run) -> Results:
+        from ...wander_plugin.tracks.trips import choose_trips
+        from ...wander_plugin.wandering.history import earlier_trips
+        from ...wander_plugin.wandering.pairs import Pairs
+        from ...wander_plugin.wandering.similarity import similar_trips
+
+        trips = run.trips()
+        history = earlier_trips(trips, run.trips("HISTORY") if "HISTORY" in run.sources else None)
+        chosen = choose_trips(trips, run.value("PERSON") or "", run.value("TRIP") or "")
+        grid, similarity = run.settings(GridSettings), run.settings(SimilaritySettings)
+        pairs = Pairs.of(trips, history.trips, similar_trips(trips, history, grid, similarity, chosen, run.stage()))
+        return {"OUTPUT": pairs.table, "TRIPS": lambda: pairs.lines(chosen), "PAIR_COUNT": len(pairs.trip)}

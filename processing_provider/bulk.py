@@ -1,0 +1,127 @@
+"""Reads a file's columns in bulk through GDAL, about thirty times faster than feature by feature."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from osgeo import gdal
+from qgis.core import Qgis, QgsField, QgsProcessingFeatureSourceDefinition, QgsVectorLayer
+from qgis.PyQt.QtCore import QMetaType
+
+from ..wander_plugin.arrays import Array, Floats, Ints
+from ..wander_plugin.progress import Progress
+
+ALWAYS_UTF8 = ("GPKG", "FlatGeobuf")
+DRIVERS = (*ALWAYS_UTF8, "ESRI Shapefile", "CSV")
+GDAL_VERSION = int(gdal.VersionInfo())
+KINDS = {QMetaType.Type.Int, QMetaType.Type.LongLong, QMetaType.Type.Double, QMetaType.Type.QString}
+if GDAL_VERSION >= 3_11_00_00:  # Older ones drop a time's offset.
+    KINDS.add(QMetaType.Type.QDateTime)
+WKB_BYTES = 30  # Up to the end of y in a multipoint's first point.
+
+
+@dataclass(frozen=True)
+class BulkFile:
+    driver: str
+    parts: dict[str, Any]
+    condition: str
+    own_fields: frozenset[str]
+    selected: list[int] | None
+    limit: int | None
+
+    @classmethod
+    def of(
+        cls, layer: QgsVectorLayer, parts: dict[str, Any], definition: QgsProcessingFeatureSourceDefinition | None
+    ) -> BulkFile | None:
+        """None where the file alone does not say what the layer holds."""
+        if layer.providerType() != "ogr" or layer.storageType() not in DRIVERS or GDAL_VERSION < 3_08_00_00:
+            return None
+        if layer.isEditable() or parts.get("vsiPrefix") or layer.subsetString().lstrip().upper().startswith("SELECT"):
+            return None
+        selected = limit = None
+        if definition is not None:
+            selected = layer.selectedFeatureIds() if definition.selectedFeaturesOnly else None
+            limit = definition.featureLimit if definition.featureLimit >= 0 else None
+            if definition.filterExpression or (selected is not None and limit is not None):
+                return None
+        fields = layer.fields()
+        own = (fields[i].name() for i in range(len(fields)) if fields.fieldOrigin(i) == Qgis.FieldOrigin.Provider)
+        return cls(layer.storageType(), parts, layer.subsetString(), frozenset(own), selected, limit)
+
+    def read(
+        self, fields: list[QgsField], points: bool, progress: Progress
+    ) -> tuple[Ints, list[Array], Floats, Floats] | None:
+        """Feature ids, the fields' columns, x and y; or None if these fields cannot be read this way."""
+        if not all(field.name() in self.own_fields and field.type() in KINDS for field in fields):
+            return None
+        try:
+            with gdal.ExceptionMgr(), gdal.quiet_errors():
+                batches = self._batches([field.name() for field in fields], points, progress)
+        except (RuntimeError, UnicodeError):
+            return None
+        if not batches:
+            return None
+        feature_ids, x, y, *values = (_joined(list(column)) for column in zip(*batches))
+        if self.driver not in ALWAYS_UTF8 and not all(map(_is_ascii, values)):
+            return None  # The layer may have been given another encoding than the file states.
+        rows = slice(self.limit) if self.selected is None else np.isin(feature_ids, self.selected)
+        return feature_ids[rows], [column[rows] for column in values], *((x[rows], y[rows]) if points else (x, y))
+
+    def _batches(self, names: list[str], points: bool, progress: Progress) -> list[list[Array]]:
+        options = self.parts.get("openOptions") or []
+        dataset = gdal.OpenEx(self.parts["path"], gdal.OF_VECTOR, [self.driver], options)
+        table = self.parts.get("layerName")
+        layer = dataset.GetLayerByName(table) if table else dataset.GetLayer(self.parts.get("layerId") or 0)
+        if self.condition:
+            layer.SetAttributeFilter(self.condition)
+        else:
+            unused = [field.name for field in layer.schema if field.name not in names]
+            layer.SetIgnoredFields(unused if points else [*unused, "OGR_GEOMETRY"])
+        key, geometry = layer.GetFIDColumn() or "OGC_FID", layer.GetGeometryColumn() or "wkb_geometry"
+        total, done, batches = max(layer.GetFeatureCount(force=0), 1), 0, []
+        for batch in layer.GetArrowStreamAsNumPy(["DATETIME_AS_STRING=YES"]):
+            x, y = point_coordinates(batch[geometry] if points else np.zeros(0, dtype=object))
+            batches.append([batch[key].copy(), x, y, *(batch[name].copy() for name in names)])
+            done += len(batch[key])
+            progress(done / max(total, done))
+            if self.limit is not None and done >= self.limit:
+                break
+        return batches
+
+
+def point_coordinates(wkb: Array) -> tuple[Floats, Floats]:
+    """x and y of little-endian points and one-point multipoints, with or without Z and M. NaN for all else."""
+    missing, wkb = np.ma.getmaskarray(wkb), np.ma.getdata(wkb)
+    if wkb.dtype == object:
+        wkb = np.array([bytes(each or b"") for each in wkb.tolist()], dtype=f"S{WKB_BYTES}")
+    x, y = np.full(len(wkb), np.nan), np.full(len(wkb), np.nan)
+
+    def at(offset: int, dtype: str) -> Array:
+        return np.ndarray(len(wkb), dtype, np.ascontiguousarray(wkb), offset, (wkb.itemsize,))
+
+    if len(wkb) and wkb.itemsize >= 21:
+        kind = (at(1, "<u4") & 0xFFFF) % 1000
+        layouts = [((kind == 1) & ~missing, 5)]
+        if wkb.itemsize >= WKB_BYTES:
+            layouts.append(((kind == 4) & (at(5, "<u4") == 1) & ~missing, 14))
+        for rows, offset in layouts:
+            np.copyto(x, at(offset, "<f8"), where=rows)
+            np.copyto(y, at(offset + 8, "<f8"), where=rows)
+    return x, y
+
+
+def _joined(parts: list[Array]) -> Array:
+    if any(part.dtype == object for part in parts):
+        # GDAL hands over text as bytes or as objects, batch by batch, whichever is smaller.
+        texts = (value for part in parts for value in part.tolist())
+        return np.array([text.decode() if isinstance(text, bytes) else text for text in texts], dtype=object)
+    joined: Array = (np.ma.concatenate if any(map(np.ma.isMaskedArray, parts)) else np.concatenate)(parts)
+    return joined
+
+
+def _is_ascii(column: Array) -> bool:
+    if column.dtype == object:
+        return all(text is None or text.isascii() for text in column.tolist())
+    return column.dtype.kind != "S" or np.ma.getdata(column).tobytes().isascii()

@@ -1,0 +1,144 @@
+"""One run of a tool: its parameter values, its inputs as the core wants them, its log and its progress."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+from enum import Enum
+from typing import Any, TypeVar
+
+from qgis.core import (
+    NULL,
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+)
+
+from ..wander_plugin.arrays import Array, Ints
+from ..wander_plugin.errors import WanderError
+from ..wander_plugin.progress import Progress, part
+from ..wander_plugin.tracks.cleaning import Cleaned, Fixes, clean_fixes
+from ..wander_plugin.tracks.settings import CleanSettings, TimeSettings, TripSettings
+from ..wander_plugin.tracks.tracks import Tracks
+from ..wander_plugin.tracks.trips import split_trips
+from .frame import Frame
+from .outputs import UTC_OFFSET
+from .sources import Source
+from .track_parameters import PLANAR_UNITS_M
+
+Settings = TypeVar("Settings")
+FIX_COLUMNS = {"time": "TIME_FIELD", "person": "PERSON_FIELD", "trip": "TRIP_FIELD", "accuracy_m": "ACCURACY_FIELD"}
+
+
+class Run:
+    def __init__(
+        self,
+        tool: QgsProcessingAlgorithm,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback | None,
+        sources: dict[str, Source],
+    ) -> None:
+        self.tool, self.parameters, self.context, self.sources = tool, parameters, context, sources
+        self.feedback = feedback or QgsProcessingFeedback()
+        self.frame = self.frame_of(sources["INPUT"].crs if "INPUT" in sources else QgsCoordinateReferenceSystem())
+        self.input_ids: Ints | None = None  # The feature behind each row of INPUT, once it is read.
+        self._extra: dict[tuple[str, str], Array] = {}
+
+    def value(self, name: str) -> Any:
+        """A parameter as a plain Python value; None if it is empty or the tool has no such parameter."""
+        definition = self.tool.parameterDefinition(name)
+        if definition is None or (not self.given(name) and definition.defaultValue() in (None, NULL)):
+            return None
+        arguments = (self.parameters if self.given(name) else {}, name, self.context)
+        if definition.type() == "number":
+            whole = definition.dataType() == Qgis.ProcessingNumberParameterType.Integer
+            return self.tool.parameterAsInt(*arguments) if whole else self.tool.parameterAsDouble(*arguments)
+        if definition.type() == "enum":
+            return (self.tool.parameterAsEnums if definition.allowMultiple() else self.tool.parameterAsEnum)(*arguments)
+        if definition.type() == "boolean":
+            return self.tool.parameterAsBoolean(*arguments)
+        if definition.type() == "field" and definition.allowMultiple():
+            return self.tool.parameterAsStrings(*arguments)
+        return self.tool.parameterAsString(*arguments) or None
+
+    def given(self, name: str) -> bool:
+        value = self.parameters.get(name)
+        return not (value is None or value == NULL or value == "")
+
+    def settings(self, kind: type[Settings]) -> Settings:
+        """A settings dataclass, filled from the parameters that are named after its attributes."""
+        values: dict[str, Any] = {}
+        for field in dataclasses.fields(kind):  # type: ignore[arg-type]
+            if dataclasses.is_dataclass(field.default):
+                values[field.name] = self.settings(type(field.default))
+            elif (value := self.value(field.name.upper())) is not None:
+                values[field.name] = type(field.default)(value) if isinstance(field.default, Enum) else value
+        return kind(**values)
+
+    def frame_of(self, crs: QgsCoordinateReferenceSystem) -> Frame:
+        unit_m = list(PLANAR_UNITS_M.values())[self.value("PLANAR_UNIT") or 0]
+        return Frame(crs, self.context.transformContext(), unit_m)
+
+    def fixes(self, name: str = "INPUT", also: Sequence[str] = ()) -> Cleaned:
+        """A layer's fixes, cleaned. `also` lists field parameters to read with them, for `column`."""
+        fixes = self._read_fixes(name, also)
+        cleaned = clean_fixes(fixes, self.settings(TimeSettings), self.settings(CleanSettings), self.stage(20, 30))
+        for warning in cleaned.warnings:
+            self.warn(f"{name}: {warning}")
+        tracks = cleaned.tracks
+        plane = "" if tracks.space.geographic else f" x and y are planar, in units of {self.frame.unit_m:g} m."
+        self.log(f"{name}: {len(tracks.time):,} usable fixes; people: {len(tracks.people):,}. {tracks.clock}{plane}")
+        return cleaned
+
+    def trips(self, name: str = "INPUT", also: Sequence[str] = ()) -> Tracks:
+        return self.split(self.fixes(name, also).tracks, name)
+
+    def split(self, tracks: Tracks, name: str = "INPUT") -> Tracks:
+        settings = self.settings(TripSettings)
+        trips = split_trips(tracks, settings, self.settings(CleanSettings), self.stage(30, 40))
+        if len(tracks.time) > 1 and not len(trips):
+            self.warn(f"{name} holds no trip: its fixes are at rest, or more than GAP_S ({settings.gap_s:g} s) apart.")
+        return trips
+
+    def column(self, parameter: str, name: str = "INPUT") -> Array | None:
+        """A field that was read with the fixes, one value for each input row; None if none was chosen."""
+        return self._extra.get((name, parameter))
+
+    def stage(self, start: float = 40, stop: float = 80) -> Progress:
+        """The core's callback for a part of the progress bar. Reading takes it to 40, and writing from 80."""
+        return part(self._report, start, stop)
+
+    def log(self, message: str) -> None:
+        self.feedback.pushInfo(message)
+
+    def warn(self, message: str) -> None:
+        self.feedback.pushWarning(message)
+
+    def _report(self, percent: float) -> None:
+        if self.feedback.isCanceled():
+            raise WanderError("Cancelled. Nothing was written.")
+        if percent >= self.feedback.progress() + 1:
+            self.feedback.setProgress(percent)
+
+    def _read_fixes(self, name: str, also: Sequence[str]) -> Fixes:
+        source = self.sources[name]
+        chosen = {key: self.value(parameter) for key, parameter in FIX_COLUMNS.items()}
+        extra = {parameter: self.value(parameter) for parameter in also}
+        if name != "INPUT":
+            # A second layer needs the times and the people; it may lack the rest.
+            chosen.update({key: None for key in ("trip", "accuracy_m") if not source.has(chosen[key] or "")})
+            extra = {parameter: field for parameter, field in extra.items() if field and source.has(field)}
+        if not chosen["time"]:
+            raise WanderError(f"Choose the TIME_FIELD of {name}.")
+        chosen["utc_offset_s"] = UTC_OFFSET.name if source.has(UTC_OFFSET.name) else None
+        fields = [field for field in (*chosen.values(), *extra.values()) if field]
+        columns = source.read(fields, points=True, progress=self.stage(0, 20))
+        self._extra.update({(name, key): columns.values[field] for key, field in extra.items() if field})
+        if name == "INPUT":
+            self.input_ids = columns.feature_ids
+        frame = self.frame_of(source.crs)
+        x, y = frame.to_space(columns.x, columns.y)
+        return Fixes(x, y, space=frame.space, **{key: columns.values[field] for key, field in chosen.items() if field})
