@@ -2,9 +2,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ...wander_plugin.routes.settings import CloseSettings, DistanceSettings
 from ...wander_plugin.wandering.settings import GridSettings, SimilaritySettings
 from ..outputs import TRIP_FIELDS, TRIP_SPAN, Field, Figure, Geometry, Kind, LayerOutput
-from ..parameters import Parameter
+from ..parameters import Parameter, setting
+from ..route_parameters import distance_parameters
 from ..styles import BLUE, GREY, line
 from ..tool import Group, Results, Tool
 from ..track_parameters import fix_parameters, trip_choice_parameters, trip_parameters
@@ -18,7 +20,8 @@ class FindSimilarTrips(Tool):
     """Finds the earlier trips of the same person that are like a trip, for one trip or for all.
 
     A trip is similar if most of its fixes lie in the other's widened bounding box. It can also be required to share
-    the time of day, the length, or the origin and destination. The table of pairs can feed Detect wandering.
+    the time of day, the length, or the origin and destination, or to lie within a Fréchet, DTW or Hausdorff distance.
+    The table of pairs can feed Detect wandering.
     """
 
     title = "Find similar trips"
@@ -35,6 +38,7 @@ class FindSimilarTrips(Tool):
                 Field("similar_trip", Kind.LABEL, "Similar trip"),
                 Field("similar_start_time", Kind.TIME, "Its start (UTC)"),
                 Field("share", Kind.REAL, "Share of its fixes in the box"),
+                Field("distance_m", Kind.REAL, "Distance between the trips (m)"),
             ),
         ),
         LayerOutput(
@@ -55,6 +59,15 @@ class FindSimilarTrips(Tool):
             history_parameter(),
             *trip_choice_parameters(),
             *similarity_parameters(advanced=False),
+            setting(
+                CloseSettings,
+                "max_distance_m",
+                "Similar trips: distance within (m)",
+                "If set, it must also be this close by the distance between trips, which the table then lists; for "
+                "DTW, on average for each fix of the longer trip. Set the share to 0 to go by distance alone.",
+                advanced=False,
+            ),
+            *distance_parameters(advanced=True),
             cell_size_parameter(advanced=True),
             *trip_parameters(),
         ]
@@ -69,5 +82,8 @@ class FindSimilarTrips(Tool):
         history = earlier_trips(trips, run.trips("HISTORY") if "HISTORY" in run.sources else None)
         chosen = choose_trips(trips, run.value("PERSON") or "", run.value("TRIP") or "")
         grid, similarity = run.settings(GridSettings), run.settings(SimilaritySettings)
-        pairs = Pairs.of(trips, history.trips, similar_trips(trips, history, grid, similarity, chosen, run.stage()))
+        similar = similar_trips(trips, history, grid, similarity, chosen, run.stage(40, 60))
+        pairs = Pairs.of(trips, history.trips, similar)
+        if (distance_m := run.settings(CloseSettings).max_distance_m) is not None:
+            pairs = pairs.within(distance_m, run.settings(DistanceSettings), run.stage(60, 80))
         return {"OUTPUT": pairs.table, "TRIPS": lambda: pairs.lines(chosen), "PAIR_COUNT": len(pairs.trip)}

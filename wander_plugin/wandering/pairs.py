@@ -10,6 +10,9 @@ import numpy as np
 from ..arrays import Array, Floats, Ints
 from ..errors import WanderError
 from ..labels import as_text
+from ..progress import Progress, silent
+from ..routes.distances import Ruler, trip_curves
+from ..routes.settings import DistanceSettings
 from ..table import Table, stack_tables
 from ..tracks.modes import trip_modes
 from ..tracks.tracks import Tracks
@@ -27,6 +30,7 @@ class Pairs:
     trip: Ints
     other: Ints  # Into `past`.
     share: Floats
+    distance_m: Floats | None = None
 
     @classmethod
     def of(cls, trips: Tracks, past: Tracks, similar: Iterable[Similar]) -> Pairs:
@@ -38,12 +42,23 @@ class Pairs:
         trip, others, shares = zip(*found)
         return cls(trips, past, np.repeat(trip, list(map(len, others))), np.concatenate(others), np.concatenate(shares))
 
+    def within(self, distance_m: float, settings: DistanceSettings, progress: Progress = silent) -> Pairs:
+        """Only the pairs whose trips are no farther apart than this."""
+        curves, other = trip_curves(self.trips), self.other
+        if self.past is not self.trips:
+            curves, other = curves.joined(trip_curves(self.past)), other + len(self.trips)
+        ruler = Ruler(curves, settings)
+        metres = ruler.between(self.trip, other, distance_m * ruler.scale(self.trip, other), progress).metres
+        near = np.isfinite(metres)
+        return Pairs(self.trips, self.past, self.trip[near], self.other[near], self.share[near], metres[near])
+
     def table(self) -> Table:
         columns = {
             **self.trips.spans(self.trips.first[self.trip], self.trips.last[self.trip]),
             "similar_trip": self.past.names(self.other)["trip"],
             "similar_start_time": self.past.time[self.past.first[self.other]],
             "share": self.share,
+            "distance_m": np.full(len(self.trip), np.nan) if self.distance_m is None else self.distance_m,
         }
         return Table(columns)
 

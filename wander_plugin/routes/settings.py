@@ -1,0 +1,31 @@
+"""Defaults for comparing trips and predicting routes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+
+class Measure(IntEnum):
+    FRECHET = 0
+    DTW = 1
+    HAUSDORFF = 2
+
+
+@dataclass(frozen=True)
+class DistanceSettings:
+    measure: Measure = Measure.FRECHET
+    ignore_direction: bool = False
+    spacing_m: float = 0.0
+
+
+@dataclass(frozen=True)
+class CompareSettings:
+    nearest: int = 5
+    route_distance_m: float = 200.0
+    across_people: bool = False
+
+
+@dataclass(frozen=True)
+class CloseSettings:
+    max_distance_m: float | None = None
