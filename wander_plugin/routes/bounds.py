@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Ints, group_means, offsets_from_counts, owners, ranges, reduce_groups
+from ..arrays import Array, Floats, Ints, group_means, offsets_from_counts, owners, ranges, reduce_groups
 from ..progress import Progress, silent
 from .curves import Curves, norms
 from .settings import Measure
@@ -55,12 +55,13 @@ class Bounds:
             batch = large[start : start + BATCH_PAIRS]
             a, b = one[batch], other[batch]
             apart = norms(centre.take(a, axis=2)[:, :, None] - centre.take(b, axis=2)[:, None])
+            directed: Array
             for own, nearest in (
                 (a, (apart - radius[:, b]).min(axis=1)),
                 (b, (apart - radius[:, None, a]).min(axis=0)),
             ):
                 if self.measure is Measure.DTW:
-                    directed: Floats = (size[:, own] * np.maximum(nearest - radius[:, own], 0)).sum(axis=0)
+                    directed = (size[:, own] * np.maximum(nearest - radius[:, own], 0)).sum(axis=0)
                 else:
                     directed = nearest.max(axis=0)
                 bound[batch] = np.maximum(bound[batch], directed)

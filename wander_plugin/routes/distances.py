@@ -29,10 +29,10 @@ class Distances(NamedTuple):
     opposite: Bools  # Whether it was measured with one of the two turned round.
 
     def take(self, index: Ints | Bools) -> Distances:
-        return self._make(column[index] for column in self)
+        return Distances(self.one[index], self.other[index], self.metres[index], self.opposite[index])
 
     def plus(self, more: Distances) -> Distances:
-        return self._make(map(np.concatenate, zip(self, more)))
+        return Distances._make(map(np.concatenate, zip(self, more)))
 
     def both_ways(self) -> Distances:
         return self.plus(self._replace(one=self.other, other=self.one))
