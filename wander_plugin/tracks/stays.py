@@ -6,10 +6,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, changes, group_means, offsets_from_counts, ranges, reduce_groups, runs
+from ..arrays import (
+    Bools,
+    Floats,
+    Ints,
+    batches,
+    changes,
+    group_means,
+    offsets_from_counts,
+    ranges,
+    reduce_groups,
+    runs,
+)
+from ..progress import Progress, silent
+from .motion import steadily_moving
+from .settings import TripSettings
 from .ticks import Ticks, average_ticks
 from .tracks import Tracks
 
+BATCH_FIXES = 500_000
 TICKS_PER_STAY = 10
 EDGE_SPREADS = 2.5  # A stay begins and ends within this many mean distances of its centre,
 EDGE_SHARE = 0.2  # or within this share of the radius if that is more.
@@ -31,6 +46,18 @@ def find_stays(tracks: Tracks, radius_m: float, duration_s: float, moving: Bools
     first, last = _trim(tracks, ticks, first, last, radius_m, duration_s)
     lasting = tracks.time[last] - tracks.time[first] >= duration_s
     return first[lasting], last[lasting]
+
+
+def trip_stays(tracks: Tracks, settings: TripSettings, progress: Progress = silent) -> tuple[Ints, Ints]:
+    """`find_stays` as trips know them: steady walking within the radius is no stay, and a radius of 0 finds none."""
+    found = [np.zeros((2, 0), dtype=np.int64)]
+    for start, stop in batches(tracks.offsets, BATCH_FIXES) if settings.stay_radius_m > 0 else ():
+        progress(tracks.offsets[start] / len(tracks.time))
+        batch = tracks.select(np.arange(start, stop))
+        stays = find_stays(batch, settings.stay_radius_m, settings.stay_duration_s, steadily_moving(batch))
+        found.append(np.array(stays) + tracks.offsets[start])
+    first, last = np.hstack(found)
+    return first, last
 
 
 def _without_spikes(ticks: Ticks, duration_s: float) -> Ticks:
