@@ -12,5 +12,5 @@ TRUTH_FIELDS = (
     Field("episode_start", Kind.TIME, "Episode's start (UTC)"),
     Field("episode_end", Kind.TIME, "Episode's end (UTC)"),
 )
-TRUTH = LayerOutput("TRUTH", "Truth", "What each trip holds, for Evaluate detection.", Geometry.NONE, TRUTH_FIELDS)
+TRUTH = LayerOutput("TRUTH", "Truth", "What really happened, for the tools that evaluate.", Geometry.NONE, TRUTH_FIELDS)
 SEED_HELP = "The same seed and settings give the same result. Change it for another draw."

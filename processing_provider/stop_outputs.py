@@ -5,3 +5,4 @@ from __future__ import annotations
 from .outputs import Field, Kind
 
 OBSERVED = Field("observed_s", Kind.REAL, "Of which observed (s)")
+SENSOR = Field("sensor", Kind.TEXT, "Sensor")

@@ -1,38 +1,51 @@
 from __future__ import annotations
 
+from enum import IntEnum
 from functools import partial
 from typing import TYPE_CHECKING
 
-from qgis.core import QgsCoordinateReferenceSystem
+from qgis.core import Qgis, QgsCoordinateReferenceSystem
 
 from ...wander_plugin.simulate.settings import LifeSettings
+from ..crowd_scenario import DETECTIONS, SENSORS, crowd_parameters, simulate_crowd
 from ..outputs import PERSON, TIME, Figure, Geometry, LayerOutput
-from ..parameters import Parameter, setting
+from ..parameters import Parameter, choice, setting
 from ..simulation_outputs import SEED_HELP, TRUTH
 from ..styles import BLUE, marker
 from ..tool import Group, Results, Tool
 
 if TYPE_CHECKING:
+    from ...wander_plugin.table import Table
     from ..run import Run
 
 
-class SimulateTracks(Tool):
-    """Makes up months of GPS fixes for one or more people, with known wandering episodes.
+class Scenario(IntEnum):
+    DAILY_LIFE = 0
+    CROWD = 1
 
-    Each person has a home, five places with a usual and a rarer way to each, and now and then goes somewhere new.
-    The fixes carry drifting noise, spikes and gaps. The first week has no episodes.
+
+class SimulateTracks(Tool):
+    """Makes up tracks whose truth is known: months of daily life with wandering episodes, or a crowd among sensors.
+
+    In daily life, each person has a home, five places with a usual and a rarer way to each, and now and then goes
+    somewhere new. The fixes carry drifting noise, spikes and gaps. The first week has no episodes.
+
+    In the crowd, people walk the streets for an hour and stand still for an hour, in turn. Ask for the detections and
+    the sensors too. The truth lists the stops and moves, for Evaluate stops.
 
     Use it to try the tools, or to test them where the truth is known.
     """
 
     title = "Simulate tracks"
     toolbox_group = Group.EVALUATE
-    keywords = "synthetic,sample data,demo,generate,gps"
+    keywords = "synthetic,sample data,demo,generate,gps,crowd,wifi"
     outputs = (
         LayerOutput(
             "OUTPUT", "Simulated fixes", "The fixes.", Geometry.POINT, (PERSON, TIME), [marker("Fix", "", BLUE, 1)]
         ),
         TRUTH,
+        DETECTIONS,
+        SENSORS,
         Figure("FIX_COUNT", "Fixes"),
         Figure("TRIP_COUNT", "Trips"),
     )
@@ -40,8 +53,11 @@ class SimulateTracks(Tool):
     def inputs(self) -> list[Parameter]:
         life = partial(setting, LifeSettings)
         return [
-            life("people", "People", "Each lives in a neighbourhood of their own.", minimum=1, advanced=False),
-            life("days", "Days", "How long the record is. A trend needs months.", minimum=1, advanced=False),
+            choice("SCENARIO", "Scenario", "What to simulate.", ("Daily life", "Crowd among WiFi sensors")),
+            _by_scenario(life("people", "People", "If empty: 1, or 100 in a crowd.", minimum=1, advanced=False)),
+            _by_scenario(
+                life("days", "Days", "If empty: 90, or 1 for a crowd. A trend needs months.", minimum=1, advanced=False)
+            ),
             life(
                 "wandering_share",
                 "Share of trips with an episode",
@@ -69,17 +85,41 @@ class SimulateTracks(Tool):
             ),
             life("latitude", "Latitude of home", "In degrees.", minimum=-85, maximum=85),
             life("start_date", "First day", "Written like 2024-01-31."),
+            *crowd_parameters(),
         ]
 
     def compute(self, run: Run) -> Results:
-        from ...wander_plugin.simulate.life import simulate_lives
         from ..frame import WGS84
 
         run.frame = run.frame_of(QgsCoordinateReferenceSystem(WGS84))
-        simulation = simulate_lives(run.settings(LifeSettings), run.stage(0, 80))
-        return {
-            "OUTPUT": lambda: simulation.fixes,
-            "TRUTH": lambda: simulation.truth,
-            "FIX_COUNT": len(simulation.fixes),
-            "TRIP_COUNT": len(simulation.truth),
-        }
+        simulate = {Scenario.DAILY_LIFE: _daily_life, Scenario.CROWD: simulate_crowd}[run.value("SCENARIO")]
+        layers = (output for output in self.outputs if isinstance(output, LayerOutput))
+        return {**{output.name: partial(_empty, output) for output in layers}, **simulate(run)}
+
+
+def _daily_life(run: Run) -> Results:
+    from ...wander_plugin.simulate.life import simulate_lives
+
+    simulation = simulate_lives(run.settings(LifeSettings), run.stage(0, 80))
+    return {
+        "OUTPUT": lambda: simulation.fixes,
+        "TRUTH": lambda: simulation.truth,
+        "FIX_COUNT": len(simulation.fixes),
+        "TRIP_COUNT": len(simulation.truth),
+    }
+
+
+def _by_scenario(parameter: Parameter) -> Parameter:
+    """Left empty, so that each scenario's settings supply their own default."""
+    parameter.setFlags(parameter.flags() | Qgis.ProcessingParameterFlag.Optional)
+    parameter.setDefaultValue(None)
+    return parameter
+
+
+def _empty(output: LayerOutput) -> Table:
+    """For an output that belongs to another scenario."""
+    import numpy as np
+
+    from ...wander_plugin.table import Table
+
+    return Table({field.name: np.zeros(0) for field in output.fields})

@@ -42,16 +42,21 @@ def simulate_lives(settings: LifeSettings = LifeSettings(), progress: Progress =
         raise WanderError(
             f"This would make about {count:,.0f} fixes; the limit is {MAX_FIXES:,}. Lower PEOPLE or DAYS."
         )
-    try:
-        first_day = (date.fromisoformat(settings.start_date.strip()) - date(1970, 1, 1)).days
-    except ValueError:
-        raise WanderError(f"START_DATE '{settings.start_date}' must be written like 2024-01-31.") from None
-    start = first_day * DAY_S - round(settings.longitude * DAY_S / 360)
+    start = first_midnight(settings.start_date, settings.longitude)
     lives = [
         _Life(number, settings, start).live(part(progress, number / settings.people, (number + 1) / settings.people))
         for number in range(settings.people)
     ]
     return Simulation(stack_tables([life.fixes for life in lives]), stack_tables([life.truth for life in lives]))
+
+
+def first_midnight(start_date: str, longitude: float) -> int:
+    """The epoch second at which that day begins by the sun."""
+    try:
+        first_day = (date.fromisoformat(start_date.strip()) - date(1970, 1, 1)).days
+    except ValueError:
+        raise WanderError(f"START_DATE '{start_date}' must be written like 2024-01-31.") from None
+    return first_day * DAY_S - round(longitude * DAY_S / 360)
 
 
 class _Town:

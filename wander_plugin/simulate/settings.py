@@ -25,6 +25,26 @@ class LifeSettings:
 
 
 @dataclass(frozen=True)
+class CrowdSettings:
+    people: int = 100
+    days: int = 1
+    still_people: int = 0
+    sensor_count: int = 40
+    range_m: float = 100.0
+    period_s: float = 3600.0
+    min_speed_mps: float = 0.1
+    max_speed_mps: float = 2.0
+    detection_share: float = 0.01
+    interval_s: float = LifeSettings.interval_s
+    stay_interval_s: float = LifeSettings.stay_interval_s
+    noise_m: float = LifeSettings.noise_m
+    longitude: float = LifeSettings.longitude
+    latitude: float = LifeSettings.latitude
+    start_date: str = LifeSettings.start_date
+    seed: int = LifeSettings.seed
+
+
+@dataclass(frozen=True)
 class InjectSettings:
     share: float = 0.25
     kinds: str = ", ".join(KINDS)
