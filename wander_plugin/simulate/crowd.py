@@ -60,7 +60,8 @@ class Crowd:
         self.people = []
         for number, speed in enumerate(speeds.round(3).tolist()):
             progress(number / count)
-            path = self._path(np.random.default_rng((settings.seed, number, 0)), speed * self._walked_s(self.seconds))
+            length_m = speed * float(self._walked_s(self.seconds))
+            path = self._path(np.random.default_rng((settings.seed, number, 0)), length_m)
             self.people.append(_Person(str(number + 1), speed, path, number))
 
     def sensors(self) -> Table:
@@ -98,7 +99,8 @@ class Crowd:
 
     def fixes(self, progress: Progress = silent) -> Table:
         """What a GPS tracker on each person would record."""
-        seconds, tables = self.fix_seconds(), []
+        seconds = self.fix_seconds()
+        tables: list[Table] = []
         self._refuse_over(len(self.people) * len(seconds), "fixes", "INTERVAL_S")
         for person in self.people:
             progress(len(tables) / len(self.people))
@@ -111,7 +113,8 @@ class Crowd:
 
     def detections(self, progress: Progress = silent) -> Table:
         """Each second, every sensor in range hears each person; a random share is kept, at the sensor."""
-        settings, tables = self.settings, []
+        settings = self.settings
+        tables: list[Table] = []
         in_range = (
             np.abs(self.streets.nodes[:: len(self.streets.nodes) // 500 + 1, None] - self.spots) <= settings.range_m
         )
