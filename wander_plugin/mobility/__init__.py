@@ -1,0 +1,1 @@
+"""What each person did on each day: the measures that ageing research reports."""

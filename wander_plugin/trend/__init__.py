@@ -1,0 +1,1 @@
+"""Whether a person's scores, or any daily measure, change over time."""
