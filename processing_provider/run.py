@@ -45,6 +45,7 @@ class Run:
         self.feedback = feedback or QgsProcessingFeedback()
         self.frame = self.frame_of(sources["INPUT"].crs if "INPUT" in sources else QgsCoordinateReferenceSystem())
         self.input_ids: Ints | None = None  # The feature behind each row of INPUT, once it is read.
+        self.kept_fixes: dict[str, Cleaned] | None = None  # Set it to {} to have each layer read only once.
         self._extra: dict[tuple[str, str], Array] = {}
 
     def value(self, name: str) -> Any:
@@ -84,6 +85,8 @@ class Run:
 
     def fixes(self, name: str = "INPUT", also: Sequence[str] = ()) -> Cleaned:
         """A layer's fixes, cleaned. `also` lists field parameters to read with them, for `column`."""
+        if self.kept_fixes and name in self.kept_fixes:
+            return self.kept_fixes[name]
         fixes = self._read_fixes(name, also)
         cleaned = clean_fixes(fixes, self.settings(TimeSettings), self.settings(CleanSettings), self.stage(20, 30))
         for warning in cleaned.warnings:
@@ -91,6 +94,8 @@ class Run:
         tracks = cleaned.tracks
         plane = "" if tracks.space.geographic else f" x and y are planar, in units of {self.frame.unit_m:g} m."
         self.log(f"{name}: {len(tracks.time):,} usable fixes; people: {len(tracks.people):,}. {tracks.clock}{plane}")
+        if self.kept_fixes is not None:
+            self.kept_fixes[name] = cleaned
         return cleaned
 
     def trips(self, name: str = "INPUT", also: Sequence[str] = ()) -> Tracks:

@@ -1,4 +1,4 @@
-"""Runs the main job through qgis_process, and leaves a styled GeoPackage and a map."""
+"""Runs the main job through qgis_process, and leaves a styled GeoPackage, a map and the report."""
 
 from __future__ import annotations
 
@@ -45,10 +45,12 @@ def demo(file: Path | None, parameters: dict[str, str], folder: Path) -> None:
         name: f"ogr:dbname='{results}' table=\"{name.lower()}\" (geom)" for name in ("EPISODES", "TRIPS", "CELLS")
     }
     tables["SCORES"] = f"ogr:dbname='{results}' table=\"scores\""
-    process("detectwandering", **{"INPUT": file, **likely_fields(file), **tables, **parameters})
+    fixes = {"INPUT": file, **likely_fields(file)}
+    process("detectwandering", **{**fixes, **tables, **parameters})
     layers = [QgsVectorLayer(f"{results}|layername={name.lower()}", name) for name in ("Episodes", "Trips")]
     draw(layers, folder / "map.png")
-    print(f"Layers: {results}\nMap:    {folder / 'map.png'}")
+    process("wanderingreport", **{**fixes, "REPORT": folder / "report.html", **parameters})
+    print(f"Layers: {results}\nMap:    {folder / 'map.png'}\nReport: {folder / 'report.html'}")
 
 
 if __name__ == "__main__":
