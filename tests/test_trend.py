@@ -150,6 +150,16 @@ def test_unchanged_people_are_stable(make):
     assert share_changing(make) <= 0.1
 
 
+def test_allowing_for_a_new_tracker_does_not_itself_make_a_step():
+    """A day without travel has the interval of the day before, so one odd day is all that tells the two apart."""
+    for seed in range(10):
+        values, interval_s = np.random.default_rng(seed).gamma(30, 100, 200), np.repeat([30.0, 10], 100)
+        values[100], interval_s[100] = 0, 30
+        found = trend_of(days(values, interval_s=interval_s))
+        assert found["step_date"] is None
+        assert abs(found["change"]) < 400
+
+
 def test_the_note_names_what_could_explain_a_change():
     assert "sampling rate" in trend_of(faster_sampling(0))["note"]
     assert "growing history" in trend_of(trips(lambda day: 0.03 + 0.5 * np.exp(-day / 60)))["note"]

@@ -14,6 +14,8 @@ from .settings import FALLING, RISING, STABLE, TOO_FEW, TrendSettings
 STEP_WEEKS = 4  # The fewest weeks with data on each side of a step.
 STEP_GAIN = 8.0  # How many variances better than the line a step must fit.
 STEP_STRICTNESS = 100  # A step that the line misses was picked from many dates, so its test is this much stricter.
+LEAST_OWN_SHARE = 0.1  # If the recording leaves less of the passing time unexplained, a few odd days would decide.
+NOTABLE_RATIO = 1.25  # Of the plain change to the adjusted one, for a note.
 BY_RECORDING = "The plain values {}, but a change in wear time or sampling rate could explain that."
 BY_HISTORY = "The values fall, but no faster than a growing history could explain."
 
@@ -38,16 +40,7 @@ def find_change(series: Series, settings: TrendSettings = TrendSettings()) -> Ch
         needed = f"{settings.min_values} values in {settings.min_weeks} weeks"
         return Change(TOO_FEW, f"A verdict needs {needed}; there are {len(series.value)} in {weeks}.")
     line = _test(series, np.nan, series.recording, settings.confidence)
-    if line.fit is None:
-        return Change(TOO_FEW, "The recording changes in step with time, so the two cannot be told apart.")
-    step = _step(series, line, line.fit, settings.confidence)
-    if step is not None:
-        return step
-    if line.verdict == STABLE and not line.note:
-        plain = _test(series, np.nan, series.recording[:, :1], settings.confidence)
-        if plain.verdict != STABLE and abs(plain.size) > 1.25 * abs(line.size):
-            return replace(line, note=BY_RECORDING.format("rise" if plain.verdict == RISING else "fall"))
-    return line
+    return _step(series, line, settings.confidence) or line
 
 
 def band(series: Series, change: Change, day: Floats, confidence: float) -> tuple[Floats, Floats, Floats]:
@@ -72,18 +65,34 @@ def _shape(series: Series, step_day: float, day: Floats) -> Floats:
 
 
 def _test(series: Series, step_day: float, others: Floats, confidence: float) -> Change:
+    """A change must show in the plain values and with `others` allowed for, since either can mislead alone."""
     shape = _shape(series, step_day, series.day)
-    fit = fit_change(series.tamed, shape, others, series.weeks, series.least_variance)
-    if fit is None:
+    plain, adjusted = (
+        fit_change(series.tamed, shape, columns, series.weeks, series.least_variance)
+        for columns in (others[:, :0], others)
+    )
+    if plain is None:
         return Change(TOO_FEW)
-    (low, high), p_value, note = fit.interval(confidence), fit.p_value(), ""
-    if high < 0 and series.earlier is not None:
-        for doubt in _despite_history(series, shape):
-            high = max(high, -low if doubt is None else doubt.interval(confidence)[1])
-            p_value = max(p_value, doubt.p_value() if doubt is not None and doubt.change < 0 else 1.0)
-        note = BY_HISTORY if high >= 0 else ""
-    verdict = RISING if low > 0 else FALLING if high < 0 else STABLE
-    return Change(verdict, note, fit.change, low, high, p_value, step_day, fit)
+    if adjusted is not None and adjusted.own_share < LEAST_OWN_SHARE:
+        adjusted = None
+    fit = adjusted if adjusted is not None and abs(adjusted.change) < abs(plain.change) else plain
+    change = _agreed(fit, [plain, adjusted], confidence)
+    if change.verdict == STABLE and (adjusted is None or abs(plain.change) > NOTABLE_RATIO * abs(adjusted.change)):
+        alone = _agreed(plain, [plain], confidence).verdict
+        if alone != STABLE:
+            change = replace(change, note=BY_RECORDING.format("rise" if alone == RISING else "fall"))
+    if change.verdict == FALLING and series.earlier is not None:
+        change = _agreed(fit, [plain, adjusted, *_despite_history(series, shape)], confidence)
+        change = replace(change, note=BY_HISTORY if change.verdict == STABLE else "")
+    return replace(change, step_day=step_day)
+
+
+def _agreed(fit: Fit, views: list[Fit | None], confidence: float) -> Change:
+    """The interval that spans those of all the views. None is a view that cannot tell, and so allows for no change."""
+    limits = [limit for view in views for limit in (view.interval(confidence) if view else (0.0,))]
+    p_value = max(view.p_value() if view and view.change * fit.change > 0 else 1.0 for view in views)
+    verdict = RISING if min(limits) > 0 else FALLING if max(limits) < 0 else STABLE
+    return Change(verdict, "", fit.change, min(limits), max(limits), p_value, np.nan, fit)
 
 
 def _despite_history(series: Series, shape: Floats) -> list[Fit | None]:
@@ -99,15 +108,16 @@ def _despite_history(series: Series, shape: Floats) -> list[Fit | None]:
     ]
 
 
-def _step(series: Series, line: Change, line_fit: Fit, confidence: float) -> Change | None:
+def _step(series: Series, line: Change, confidence: float) -> Change | None:
     """A step, if one fits clearly better than the line and stands up to its own test."""
     day = _likeliest_step(series)
-    if np.isnan(day):
+    if np.isnan(day) or (step := _test(series, day, series.recording, confidence)).verdict not in (RISING, FALLING):
         return None
-    step = _test(series, day, series.recording, confidence)
-    if step.fit is None or step.verdict == STABLE:
-        return None
-    if line_fit.squares - step.fit.squares < STEP_GAIN * step.fit.dispersion:
+    gradual, sudden = (
+        fit_change(series.tamed, _shape(series, each, series.day), series.recording, series.weeks)
+        for each in (np.nan, day)
+    )
+    if gradual is None or sudden is None or gradual.squares - sudden.squares < STEP_GAIN * sudden.dispersion:
         return None
     if step.verdict == line.verdict:
         return step

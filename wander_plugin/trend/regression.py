@@ -19,6 +19,7 @@ class Fit:
     level: float
     change: float
     shape_mean: float
+    own_share: float  # Of the shape's variance, what the other columns leave.
     level_error: float
     change_error: float
     freedom: int
@@ -70,6 +71,7 @@ def fit_change(value: Floats, shape: Floats, others: Floats, weeks: Ints, least_
         level=float(value.mean()),
         change=float(change),
         shape_mean=float(shape.mean()),
+        own_share=float(own @ own / (shape.var() * len(shape))),
         level_error=float(np.sqrt(of_level / len(value))),
         change_error=float(np.sqrt(of_change / (own @ own))),
         freedom=max(round(count / likeness) - 2, 2),
