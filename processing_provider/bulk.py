@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from osgeo import gdal
@@ -17,9 +17,21 @@ ALWAYS_UTF8 = ("GPKG", "FlatGeobuf")
 DRIVERS = (*ALWAYS_UTF8, "ESRI Shapefile", "CSV")
 GDAL_VERSION = int(gdal.VersionInfo())
 KINDS = {QMetaType.Type.Int, QMetaType.Type.LongLong, QMetaType.Type.Double, QMetaType.Type.QString}
+KINDS |= {QMetaType.Type.Bool, QMetaType.Type.QDate}
 if GDAL_VERSION >= 3_11_00_00:  # Older ones drop a time's offset.
     KINDS.add(QMetaType.Type.QDateTime)
 WKB_BYTES = 30  # Up to the end of y in a multipoint's first point.
+POINT_WKB = np.dtype([("order", "u1"), ("kind", "<u4"), ("x", "<f8"), ("y", "<f8")])
+
+
+class Stored(NamedTuple):
+    """Columns as a layer holds them."""
+
+    feature_ids: Ints
+    values: list[Array]
+    x: Floats
+    y: Floats
+    wkb: Array | None = None  # Only for copying: objects, or from `point_wkb`.
 
 
 @dataclass(frozen=True)
@@ -50,26 +62,26 @@ class BulkFile:
         own = (fields[i].name() for i in range(len(fields)) if fields.fieldOrigin(i) == Qgis.FieldOrigin.Provider)
         return cls(layer.storageType(), parts, layer.subsetString(), frozenset(own), selected, limit)
 
-    def read(
-        self, fields: list[QgsField], points: bool, progress: Progress
-    ) -> tuple[Ints, list[Array], Floats, Floats] | None:
-        """Feature ids, the fields' columns, x and y; or None if these fields cannot be read this way."""
+    def read(self, fields: list[QgsField], points: bool, progress: Progress, *, to_copy: bool = False) -> Stored | None:
+        """None if these fields cannot be read this way."""
         if not all(field.name() in self.own_fields and field.type() in KINDS for field in fields):
             return None
         try:
             with gdal.ExceptionMgr(), gdal.quiet_errors():
-                batches = self._batches([field.name() for field in fields], points, progress)
+                batches = self._batches([field.name() for field in fields], points, to_copy, progress)
         except (RuntimeError, UnicodeError):
             return None
         if not batches:
             return None
-        feature_ids, x, y, *values = (_joined(list(column)) for column in zip(*batches))
+        feature_ids, x, y, *values = (_joined(list(column)) for column in zip(*(batch[1:] for batch in batches)))
+        wkb = np.concatenate([batch[0] for batch in batches])
         if self.driver not in ALWAYS_UTF8 and not all(map(_is_ascii, values)):
             return None  # The layer may have been given another encoding than the file states.
         rows = slice(self.limit) if self.selected is None else np.isin(feature_ids, self.selected)
-        return feature_ids[rows], [column[rows] for column in values], *((x[rows], y[rows]) if points else (x, y))
+        x, y = (x[rows], y[rows]) if points else (x, y)
+        return Stored(feature_ids[rows], [column[rows] for column in values], x, y, wkb[rows] if to_copy else None)
 
-    def _batches(self, names: list[str], points: bool, progress: Progress) -> list[list[Array]]:
+    def _batches(self, names: list[str], points: bool, to_copy: bool, progress: Progress) -> list[list[Array]]:
         options = self.parts.get("openOptions") or []
         dataset = gdal.OpenEx(self.parts["path"], gdal.OF_VECTOR, [self.driver], options)
         table = self.parts.get("layerName")
@@ -78,12 +90,13 @@ class BulkFile:
             layer.SetAttributeFilter(self.condition)
         else:
             unused = [field.name for field in layer.schema if field.name not in names]
-            layer.SetIgnoredFields(unused if points else [*unused, "OGR_GEOMETRY"])
+            layer.SetIgnoredFields(unused if points or to_copy else [*unused, "OGR_GEOMETRY"])
         key, geometry = layer.GetFIDColumn() or "OGC_FID", layer.GetGeometryColumn() or "wkb_geometry"
         total, done, batches = max(layer.GetFeatureCount(force=0), 1), 0, []
         for batch in layer.GetArrowStreamAsNumPy(["DATETIME_AS_STRING=YES"]):
             x, y = point_coordinates(batch[geometry] if points else np.zeros(0, dtype=object))
-            batches.append([batch[key].copy(), x, y, *(batch[name].copy() for name in names)])
+            wkb = _as_objects(batch[geometry]) if to_copy else np.zeros(0)
+            batches.append([wkb, batch[key].copy(), x, y, *(_plain(batch[name]) for name in names)])
             done += len(batch[key])
             progress(done / max(total, done))
             if self.limit is not None and done >= self.limit:
@@ -110,6 +123,26 @@ def point_coordinates(wkb: Array) -> tuple[Floats, Floats]:
             np.copyto(x, at(offset, "<f8"), where=rows)
             np.copyto(y, at(offset + 8, "<f8"), where=rows)
     return x, y
+
+
+def point_wkb(x: Floats, y: Floats) -> Array:
+    wkb = np.ones(len(x), POINT_WKB)
+    wkb["x"], wkb["y"] = x, y
+    return wkb
+
+
+def _as_objects(wkb: Array) -> Array:
+    plain = np.ma.getdata(wkb)
+    objects = (plain if plain.dtype == object else plain.view(f"V{plain.itemsize}")).astype(object)
+    objects[np.ma.getmaskarray(wkb)] = None
+    return objects
+
+
+def _plain(column: Array) -> Array:
+    """A copy, with yes and no as numbers and dates as text."""
+    kinds: dict[str, Any] = {"b": np.int64, "M": "S10"}
+    copy: Array = column.astype(kinds.get(column.dtype.kind, column.dtype))
+    return copy
 
 
 def _joined(parts: list[Array]) -> Array:

@@ -23,6 +23,7 @@ from ..wander_plugin.tracks.cleaning import Cleaned, Fixes, clean_fixes
 from ..wander_plugin.tracks.settings import CleanSettings, TimeSettings, TripSettings
 from ..wander_plugin.tracks.tracks import Tracks
 from ..wander_plugin.tracks.trips import split_trips
+from .destinations import Place
 from .frame import Frame
 from .outputs import UTC_OFFSET
 from .sources import Source
@@ -46,6 +47,9 @@ class Run:
         self.frame = self.frame_of(sources["INPUT"].crs if "INPUT" in sources else QgsCoordinateReferenceSystem())
         self.input_ids: Ints | None = None  # The feature behind each row of INPUT, once it is read.
         self.kept_fixes: dict[str, Cleaned] | None = None  # Set it to {} to have each layer read only once.
+        self.destinations: list[Place] = []  # Where the outputs will go, once the writer is made.
+        for source in sources.values():
+            source.warn = self.warn
         self._extra: dict[tuple[str, str], Array] = {}
 
     def value(self, name: str) -> Any:
@@ -138,6 +142,9 @@ class Run:
             extra = {parameter: field for parameter, field in extra.items() if field and source.has(field)}
         if not chosen["time"]:
             raise WanderError(f"Choose the TIME_FIELD of {name}.")
+        if source.wkb_type == Qgis.WkbType.NoGeometry:
+            listed = ", ".join(source.fields.names())
+            raise WanderError(f"{name} has no points. Set X_FIELD and Y_FIELD. Its fields are: {listed}.")
         chosen["utc_offset_s"] = UTC_OFFSET.name if source.has(UTC_OFFSET.name) else None
         fields = [field for field in (*chosen.values(), *extra.values()) if field]
         columns = source.read(fields, points=True, progress=self.stage(0, 20))

@@ -1,20 +1,27 @@
 """The one reader: any input layer as columns.
 
-Files are read in bulk through GDAL where that is sure to give what QGIS would; all else goes feature by feature.
+Files are read in bulk where that is sure to give what QGIS would; all else goes feature by feature. A table without
+geometry is read from its file as it was saved, and gets its points from its columns.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from qgis.core import (
     NULL,
     Qgis,
+    QgsCoordinateReferenceSystem,
     QgsFeature,
     QgsFeatureRequest,
+    QgsField,
+    QgsFields,
+    QgsGeometry,
+    QgsPointXY,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
@@ -27,10 +34,18 @@ from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, Qt, QTime
 
 from ..wander_plugin.arrays import Array, Floats, Ints
 from ..wander_plugin.errors import WanderError
+from ..wander_plugin.formats import names
+from ..wander_plugin.formats.cells import Position, find_position, plain_labels, refuse_bare_degrees
+from ..wander_plugin.formats.datetimes import TimeColumns
+from ..wander_plugin.labels import as_text
 from ..wander_plugin.progress import Progress, silent
-from .bulk import BulkFile, point_coordinates
+from .bulk import BulkFile, Stored, point_coordinates, point_wkb
+from .frame import WGS84
+from .sheets import TEXTS, WORKBOOKS, DelimitedPoints, SheetFile, delimited_options, is_whole_file
+from .table_parameters import is_file
 
 INTEGERS = (QMetaType.Type.Int, QMetaType.Type.UInt, QMetaType.Type.LongLong, QMetaType.Type.ULongLong)
+AXES = ("X_FIELD", "Y_FIELD")
 PROGRESS_ROWS = 10_000
 
 
@@ -47,6 +62,10 @@ class Columns:
 class Source:
     """An input layer, with its selection, filter and limit, in a form that a worker thread may read."""
 
+    warn: Callable[[str], None]  # The run puts its log here.
+    _position: Position | None = None
+    _from_text = False
+
     def __init__(self, name: str, features: QgsProcessingFeatureSource, layer: QgsVectorLayer | None, value: Any):
         self.name = name
         self.fields = features.fields()
@@ -59,33 +78,87 @@ class Source:
         self.table: str = parts.get("layerName") or ""
         self.key_fields: list[int] = [] if layer is None else layer.primaryKeyAttributes()
         definition = value if isinstance(value, QgsProcessingFeatureSourceDefinition) else None
-        self._bulk = None if layer is None else BulkFile.of(layer, parts, definition)
+        self._bulk: BulkFile | DelimitedPoints | None = None if layer is None else BulkFile.of(layer, parts, definition)
+        self._from_text = Path(self.path).suffix.lower() in (*TEXTS, ".ods")
 
     def has(self, field: str) -> bool:
-        return bool(self.fields.lookupField(field) >= 0)
+        return self._find(field) is not None
 
     def index(self, field: str) -> int:
-        if not self.has(field):
+        if (index := self._find(field)) is None:
             raise WanderError(f"{self.name} has no field '{field}'. Its fields are: {', '.join(self.fields.names())}.")
-        return int(self.fields.lookupField(field))
+        return index
 
     def read(self, fields: Sequence[str], *, points: bool = False, progress: Progress = silent) -> Columns:
-        """These fields, under the names that were asked for, and each feature's point if `points`."""
-        indices = sorted({self.index(field) for field in fields})
-        read = None if self._bulk is None else self._bulk.read([self.fields[i] for i in indices], points, progress)
-        if read is None or len(read[0]) != self._count:
-            read = self._read_features(indices, points, progress)
-        feature_ids, values, x, y = read
-        return Columns(feature_ids, {field: values[indices.index(self.index(field))] for field in fields}, x, y)
+        """These fields, under the names that were asked for, and each feature's point if `points`.
+
+        A date whose time of day is in another field comes joined with it, and the other way round.
+        """
+        header, position = self.fields.names(), self._position if points else None
+        wanted = {field: TimeColumns.of(header, self.index(field)) for field in fields}
+        indices = sorted({index for each in (*wanted.values(), position) if each for index in each.indices})
+        stored = self._stored(indices, points and position is None, progress)
+        columns = dict(zip(indices, stored.values))
+        x, y = (stored.x, stored.y) if position is None else position.read(header, columns)
+        if position is not None and not self.crs.isValid():
+            refuse_bare_degrees(x, y)
+        values = {field: self._as_typed(field, times.read(columns)) for field, times in wanted.items()}
+        return Columns(stored.feature_ids, values, x, y)
+
+    def copy(self, indices: list[int], progress: Progress) -> Stored | None:
+        """These fields as they are stored, and the geometry as WKB; None unless they can be read in bulk."""
+        header, position = self.fields.names(), self._position
+        needed = sorted({*indices, *(position.indices if position else ())})
+        stored = self._in_bulk(needed, False, progress, to_copy=position is None)
+        if stored is None:
+            return None
+        columns = dict(zip(needed, stored.values))
+        wkb = stored.wkb if position is None else point_wkb(*position.read(header, columns))
+        return stored._replace(values=[self._as_typed(header[index], columns[index]) for index in indices], wkb=wkb)
 
     def features(self, request: QgsFeatureRequest | None = None) -> Iterator[QgsFeature]:
-        # An empty or NaN point is ours to count, not a reason for QGIS to stop.
-        unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
-        return iter(self._features.getFeatures(request or QgsFeatureRequest(), unchecked))
+        request = request or QgsFeatureRequest()
+        if self._position is None or request.flags() & Qgis.FeatureRequestFlag.NoGeometry:
+            return self._own_features(request)
+        return self._with_points(self._own_features(request))
 
-    def _read_features(
-        self, indices: list[int], points: bool, progress: Progress
-    ) -> tuple[Ints, list[Array], Floats, Floats]:
+    def take_positions(self, x_field: str, y_field: str, crs: QgsCoordinateReferenceSystem) -> None:
+        """Makes a table without geometry a point layer, if it has columns for that."""
+        self._position = find_position(self.fields.names(), x_field, y_field)
+        if self._position is not None:
+            self.wkb_type = Qgis.WkbType.Point
+            usual = QgsCoordinateReferenceSystem(WGS84 if self._position.in_degrees else "")
+            self.crs = crs if crs.isValid() else self.crs if self.crs.isValid() else usual
+
+    def _find(self, field: str) -> int | None:
+        index = self.fields.lookupField(field)
+        return int(index) if index >= 0 else names.find(self.fields.names(), field)
+
+    def _as_typed(self, field: str, values: Array) -> Array:
+        return plain_labels(values, f"The field {field} of {self.name}") if self._from_text else values
+
+    def _stored(self, indices: list[int], points: bool, progress: Progress) -> Stored:
+        return self._in_bulk(indices, points, progress) or self._read_features(indices, points, progress)
+
+    def _in_bulk(self, indices: list[int], points: bool, progress: Progress, to_copy: bool = False) -> Stored | None:
+        fields = [self.fields[index] for index in indices]
+        stored = None if self._bulk is None else self._bulk.read(fields, points, progress, to_copy=to_copy)
+        return stored if stored is not None and len(stored.feature_ids) == self._count else None
+
+    def _own_features(self, request: QgsFeatureRequest) -> Iterator[QgsFeature]:
+        # An empty or NaN point is ours to count, not a reason for QGIS to stop.
+        return iter(self._features.getFeatures(request, Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks))
+
+    def _with_points(self, features: Iterator[QgsFeature]) -> Iterator[QgsFeature]:
+        read = self.read([], points=True)
+        points = dict(zip(read.feature_ids.tolist(), zip(read.x.tolist(), read.y.tolist())))
+        for feature in features:
+            x, y = points[feature.id()]
+            if x == x and y == y:
+                feature.setGeometry(QgsGeometry.fromPointXY(QgsPointXY(x, y)))
+            yield feature
+
+    def _read_features(self, indices: list[int], points: bool, progress: Progress) -> Stored:
         request = QgsFeatureRequest().setSubsetOfAttributes(indices)
         if not points:
             request.setFlags(request.flags() | Qgis.FeatureRequestFlag.NoGeometry)
@@ -94,7 +167,7 @@ class Source:
         readers = [
             (i, column.append, self.fields[i].type() == QMetaType.Type.QDateTime) for i, column in zip(indices, cells)
         ]
-        for feature in self.features(request):
+        for feature in self._own_features(request):
             feature_ids.append(feature.id())
             for index, append, is_time in readers:
                 append(_iso(feature[index]) if is_time else feature[index])
@@ -103,24 +176,106 @@ class Source:
             if len(feature_ids) % PROGRESS_ROWS == 0:
                 progress(len(feature_ids) / max(self._count, len(feature_ids)))
         values = [_column(column, self.fields[index].type()) for index, column in zip(indices, cells)]
-        return np.array(feature_ids, dtype=np.int64), values, *point_coordinates(np.array(wkb, dtype=object))
+        return Stored(np.array(feature_ids, dtype=np.int64), values, *point_coordinates(np.array(wkb, dtype=object)))
+
+
+class SheetSource(Source):
+    """A text file or a sheet, with the header that it really has. All fields are text, and ids are line numbers."""
+
+    _from_text = True
+
+    def __init__(self, name: str, file: SheetFile, shown: Source | None) -> None:
+        self.name, self.path, self.table, self.key_fields = name, str(file.path), "", []
+        self.fields = QgsFields()
+        for each in file.names:
+            self.fields.append(QgsField(each, QMetaType.Type.QString))
+        self.crs = QgsCoordinateReferenceSystem() if shown is None else shown.crs
+        self.wkb_type = Qgis.WkbType.NoGeometry
+        self._file, self._warned = file, False
+        # Under a title, the dialog offers the title's cells as the fields.
+        self._shown: list[str] = [] if shown is None or len(shown.fields) != len(file.names) else shown.fields.names()
+
+    def _find(self, field: str) -> int | None:
+        index = super()._find(field)
+        return self._shown.index(field) if index is None and field in self._shown else index
+
+    def _in_bulk(self, indices: list[int], points: bool, progress: Progress, to_copy: bool = False) -> Stored:
+        rows = self._file.read(indices, progress)
+        if len(rows.broken) and not self._warned:
+            self._warned = True
+            lost = f"{self.name}: rows that do not match the header are skipped: {len(rows.broken):,}."
+            lost += f" The first is line {rows.broken[0]} of {self._file.path.name}."
+            if not len(rows.line):
+                raise WanderError(lost)
+            self.warn(lost)
+        nowhere = np.full(len(rows.line) if points else 0, np.nan)
+        return Stored(rows.line, rows.columns, nowhere, nowhere)
+
+    def _own_features(self, request: QgsFeatureRequest) -> Iterator[QgsFeature]:
+        stored = self._in_bulk(list(range(len(self.fields))), False, silent)
+        chosen = request.filterType() == Qgis.FeatureRequestFilterType.Fids
+        rows = np.isin(stored.feature_ids, list(request.filterFids())) if chosen else slice(None)
+        columns = (self._as_typed(name, column[rows]) for name, column in zip(self.fields.names(), stored.values))
+        for feature_id, *cells in zip(stored.feature_ids[rows].tolist(), *(column.tolist() for column in columns)):
+            feature = QgsFeature(self.fields, feature_id)
+            feature.setAttributes([as_text(cell) or None for cell in cells])
+            yield feature
 
 
 def open_sources(
     tool: QgsProcessingAlgorithm, parameters: dict[str, Any], context: QgsProcessingContext
 ) -> dict[str, Source]:
     """Every layer parameter that has a value."""
+
+    def text(name: str) -> str:
+        return str(tool.parameterAsString(parameters, name, context)) if tool.parameterDefinition(name) else ""
+
     sources = {}
-    for definition in tool.parameterDefinitions():
-        name = definition.name()
-        value = parameters.get(name)
-        if definition.type() == "source" and value not in (None, "", NULL):
-            features = tool.parameterAsSource(parameters, name, context)
-            if features is None:
-                raise QgsProcessingException(tool.invalidSourceError(parameters, name))
-            plain = value.source if isinstance(value, QgsProcessingFeatureSourceDefinition) else value
-            sources[name] = Source(name, features, tool.parameterAsVectorLayer({name: plain}, name, context), value)
+    for name in (each.name() for each in tool.parameterDefinitions() if each.type() == "source"):
+        if parameters.get(name) not in (None, "", NULL):
+            sources[name] = source = _open(tool, parameters, name, context, text("ENCODING"))
+            if source.wkb_type == Qgis.WkbType.NoGeometry:
+                x_field, y_field = (field if name == "INPUT" or source.has(field) else "" for field in map(text, AXES))
+                stated = name in ("INPUT", "HISTORY") and tool.parameterDefinition("TABLE_CRS")
+                crs = tool.parameterAsCrs(parameters, "TABLE_CRS", context) if stated else None
+                source.take_positions(x_field, y_field, crs or QgsCoordinateReferenceSystem())
     return sources
+
+
+def _open(
+    tool: QgsProcessingAlgorithm, parameters: dict[str, Any], name: str, context: QgsProcessingContext, encoding: str
+) -> Source:
+    value = parameters[name]
+    definition = value if isinstance(value, QgsProcessingFeatureSourceDefinition) else None
+    file = SheetFile(Path(value), encoding=encoding) if is_file(value) else None
+    if file is not None and _is_plain_table(file):
+        return SheetSource(name, file, None)  # QGIS would only read it all once more, to count its rows.
+    features = tool.parameterAsSource(parameters, name, context)
+    if features is None:
+        if file is None or not file.is_text():
+            raise QgsProcessingException(tool.invalidSourceError(parameters, name))
+        return SheetSource(name, file, None)
+    layer = tool.parameterAsVectorLayer({name: value if definition is None else definition.source}, name, context)
+    source = Source(name, features, layer, value)
+    if layer is None or not is_file(source.path) or not is_whole_file(layer, definition):
+        return source
+    own = (
+        delimited_options(layer).get("encoding", "")
+        if layer.providerType() != "ogr"
+        else layer.dataProvider().encoding()
+    )
+    file = SheetFile(Path(source.path), source.table, encoding or ("" if own.lower() in ("utf-8", "system") else own))
+    if not layer.isSpatial():
+        return SheetSource(name, file, source)
+    source._bulk = source._bulk or DelimitedPoints.of(layer, file)
+    return source
+
+
+def _is_plain_table(file: SheetFile) -> bool:
+    suffix = file.path.suffix.lower()
+    if suffix not in TEXTS or file.path.with_suffix(".csvt").exists() or file.path.with_suffix(".prj").exists():
+        return suffix in WORKBOOKS
+    return not any(name.lower().startswith(("wkt", "_wkt")) for name in file.names)
 
 
 def _iso(value: Any) -> str | None:

@@ -13,12 +13,14 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtGui import QIcon
 
 from ..wander_plugin.errors import WanderError
 from .outputs import Figure, FileOutput, LayerOutput
-from .parameters import Parameter
+from .parameters import ANY_TABLE, Parameter
+from .table_parameters import encoding_parameter, is_file
 
 if TYPE_CHECKING:
     from .run import Run
@@ -90,7 +92,9 @@ class Tool(QgsProcessingAlgorithm):
         return type(self)()
 
     def initAlgorithm(self, _configuration: dict[str, Any] | None = None) -> None:
-        for parameter in self.inputs():
+        inputs = self.inputs()
+        takes_tables = any(each.type() == "source" and ANY_TABLE in each.dataTypes() for each in inputs)
+        for parameter in (*inputs, *([encoding_parameter()] if takes_tables else [])):
             self.addParameter(parameter)
         for output in self.outputs:
             if isinstance(output, Figure):
@@ -98,13 +102,23 @@ class Tool(QgsProcessingAlgorithm):
             else:
                 self.addParameter(output.definition())
 
+    def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
+        """A file that QGIS cannot open may still be a table. `open_sources` decides."""
+        layers = (each.name() for each in self.parameterDefinitions() if each.type() == "source")
+        files = {name: QgsVectorLayer("None", name, "memory") for name in layers if is_file(parameters.get(name))}
+        checked: tuple[bool, str] = super().checkParameterValues({**parameters, **files}, context)
+        return checked
+
     def prepareAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, _feedback: QgsProcessingFeedback
     ) -> bool:
         """Layers may be touched only here, on the main thread."""
         from .sources import open_sources
 
-        self._sources = open_sources(self, parameters, context)
+        try:
+            self._sources = open_sources(self, parameters, context)
+        except WanderError as error:
+            raise QgsProcessingException(str(error)) from None
         return True
 
     def processAlgorithm(

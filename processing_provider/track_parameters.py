@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ..wander_plugin.tracks.settings import CleanSettings, TimeSettings, TripSettings
-from .parameters import POINTS, Parameter, choice, field, layer, setting, text
+from .parameters import ANY_TABLE, POINTS, Parameter, choice, field, layer, setting, text
+from .table_parameters import position_parameters
 
 PLANAR_UNITS_M = {"metres": 1.0, "centimetres": 0.01, "millimetres": 0.001, "feet": 0.3048}
 
@@ -16,7 +17,14 @@ def fix_parameters(*, trip_field: bool = True, optional: bool = False) -> list[P
         "Names the trip of each fix; fixes without a value are in no trip. Leave empty to have trips found for you.",
     )
     return [
-        layer("INPUT", "Fixes", "One point for each position, in any CRS and any order.", POINTS, optional=optional),
+        layer(
+            "INPUT",
+            "Fixes",
+            "One point for each position, in any CRS and any order; or a table with their coordinates.",
+            POINTS,
+            ANY_TABLE,
+            optional=optional,
+        ),
         field(
             "TIME_FIELD",
             "Time field",
@@ -26,6 +34,7 @@ def fix_parameters(*, trip_field: bool = True, optional: bool = False) -> list[P
         field("PERSON_FIELD", "Person field", "Whose fix it is. Leave empty only if the layer holds one person."),
         *([trip] if trip_field else []),
         *time_parameters(),
+        *position_parameters(),
         planar_unit_parameter(),
         field(
             "ACCURACY_FIELD",

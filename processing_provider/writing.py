@@ -9,14 +9,26 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsFeature, QgsFeatureRequest, QgsFeatureSink, QgsField, QgsFields, QgsGeometry
+from qgis.core import (
+    Qgis,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsFeatureSink,
+    QgsField,
+    QgsFields,
+    QgsGeometry,
+    QgsProcessingOutputLayerDefinition,
+)
 from qgis.PyQt.QtCore import QDateTime, QMetaType, Qt
 
-from ..wander_plugin.arrays import Array
+from ..wander_plugin.arrays import Array, offsets_from_counts
 from ..wander_plugin.errors import WanderError
+from ..wander_plugin.formats.formulas import escaped
 from ..wander_plugin.labels import as_text
 from ..wander_plugin.progress import Progress, part
 from ..wander_plugin.table import Shapes, Table
+from .appending import Packed, append
+from .bulk import GDAL_VERSION, point_wkb
 from .destinations import Place, place_of, refuse_clashes
 from .frame import geometry_from_wkb
 from .outputs import PERSON, TIME, UTC_OFFSET, Figure, FileOutput, Geometry, Kind, LayerOutput
@@ -30,7 +42,10 @@ TYPES = {
     Kind.TIME: QMetaType.Type.QDateTime,
 }
 RESERVED = ("fid", "geom")  # A GeoPackage's own columns.
-SPREADSHEETS = (".csv", ".tsv")
+SPREADSHEETS = (".csv", ".tsv", ".psv", ".ods")  # In xlsx a cell's type keeps it text.
+CSV_GEOMETRY = ["GEOMETRY=AS_WKT", "CREATE_CSVT=YES"]  # Without these a CSV file loses its positions.
+BULK_ROWS = 2000
+APPEND_ROWS = 50_000
 BATCH_ROWS = 5000
 
 
@@ -49,7 +64,8 @@ class Writer:
         inputs = [Place(source.name, Path(source.path), source.table) for source in run.sources.values() if source.path]
         files = (each.name() for each in run.tool.parameterDefinitions() if each.type() == "file")
         inputs += [Place(name, Path(run.value(name))) for name in files if run.value(name)]
-        refuse_clashes(list(self.places.values()), inputs)
+        run.destinations = list(self.places.values())
+        refuse_clashes(run.destinations, inputs)
         self._begun: list[str] = []
 
     def write(self, results: dict[str, Any]) -> dict[str, Any]:
@@ -97,27 +113,69 @@ class Writer:
             fields.append(field)
         wkb_type = run.sources["INPUT"].wkb_type if copies_input else output.geometry.value[0]
         columns = [(table[field.name], kind) for field, kind in zip(output.fields, kinds)]
-        make = self._input_features if copies_input else self._new_features
-        features = make(output, table, columns, list(carried))
-        if output.name in self.places and self.places[output.name].path.suffix.lower() in SPREADSHEETS:
-            features = map(_without_formulas, features)
+        place = self.places.get(output.name)
+        suffix = "" if place is None else place.path.suffix.lower()
+        if suffix in SPREADSHEETS:
+            for index, name in enumerate(fields.names()):
+                fields.rename(index, escaped(name))
+        options = CSV_GEOMETRY if suffix == ".csv" and wkb_type != Qgis.WkbType.NoGeometry else []
         sink, destination = run.tool.parameterAsSink(
-            run.parameters, output.name, run.context, fields, wkb_type, run.frame.crs
+            run.parameters, output.name, run.context, fields, wkb_type, run.frame.crs, layerOptions=options
         )
-        self._begun.append(output.name)
+        value = run.parameters[output.name]
+        appends = isinstance(value, QgsProcessingOutputLayerDefinition) and value.useRemapping()
+        if not appends:  # A failure must not take the user's own layer with it.
+            self._begun.append(output.name)
         try:
-            done = 0
-            while batch := list(islice(features, BATCH_ROWS)):
-                if not sink.addFeatures(batch, QgsFeatureSink.Flag.FastInsert):
-                    raise WanderError(f"Could not write {output.name}: {sink.lastError()}")
-                progress((done := done + len(batch)) / len(table))
-            if not sink.flushBuffer():
-                raise WanderError(f"Could not write {output.name}: {sink.lastError()}")
+            in_bulk = suffix == ".gpkg" and not appends and len(table) >= BULK_ROWS and GDAL_VERSION >= 3_08_00_00
+            batches = self._batches(output, table, columns, list(carried), progress) if in_bulk else None
+            if batches is None:
+                make = self._input_features if copies_input else self._new_features
+                features = make(output, table, columns, list(carried))
+                features = map(_without_formulas, features) if suffix in SPREADSHEETS else features
+                _add_features(sink, features, output.name, part(progress, 0, 1 / max(len(table), 1)))
         finally:
             del sink  # Closes the file, even while an exception holds this frame.
+        if batches is not None and place is not None:
+            append(str(place.path), place.table, fields.names(), batches)
         if not len(table):
             run.log(f"{output.name} is empty: there was nothing to write.")
         return str(destination)
+
+    def _batches(
+        self,
+        output: LayerOutput,
+        table: Table,
+        columns: list[tuple[Array, Kind]],
+        carried: list[int],
+        progress: Progress,
+    ) -> Iterator[tuple[list[Array], Packed | None]] | None:
+        """The rows for `append`; None if the input's own fields cannot be had in bulk."""
+        stored, copies_input = None, output.geometry is Geometry.INPUT_FIXES
+        if carried and not copies_input:
+            return None
+        if copies_input:
+            stored = self.run.sources["INPUT"].copy(carried, part(progress, 0, 0.2))
+            if (
+                stored is None
+                or self.run.input_ids is None
+                or not np.array_equal(stored.feature_ids, self.run.input_ids)
+            ):
+                return None
+        order = np.argsort(table.source_rows, kind="stable") if stored and table.source_rows is not None else None
+
+        def batch(start: int) -> tuple[list[Array], Packed | None]:
+            progress(0.2 + 0.7 * start / len(table))
+            rows = slice(start, start + APPEND_ROWS)
+            if stored is None or order is None or table.source_rows is None:
+                shaped = table.shapes is not None and output.geometry is not Geometry.NONE
+                wkb = self._wkb(table.shapes, output.geometry, rows) if shaped and table.shapes else None
+                return [values[rows] for values, _ in columns], None if wkb is None else _packed(wkb)
+            source_rows = table.source_rows[order[rows]]
+            values = [*(each[source_rows] for each in stored.values), *(each[order[rows]] for each, _ in columns)]
+            return values, None if stored.wkb is None else _packed(stored.wkb[source_rows])
+
+        return map(batch, range(0, len(table), APPEND_ROWS))
 
     def _carried(self, output: LayerOutput) -> dict[int, QgsField]:
         """The input's fields that go along, by index. One whose name is taken becomes `source_` and its name."""
@@ -193,16 +251,43 @@ class Writer:
         return [values[feature_id] for feature_id in feature_ids]
 
     def _geometries(self, shapes: Shapes, geometry: Geometry) -> Iterator[QgsGeometry]:
-        points = np.column_stack(self.run.frame.to_layer(shapes.x, shapes.y)).astype("<f8")
-        offsets = shapes.offsets.tolist()
-        for start, stop in zip(offsets, offsets[1:]):
-            if geometry is Geometry.POINT:
-                header = struct.pack("<BI", 1, 1)
-            elif geometry is Geometry.LINE:
-                header = struct.pack("<BII", 1, 2, stop - start)
-            else:
-                header = struct.pack("<BIII", 1, 3, 1, stop - start)
-            yield geometry_from_wkb(header + points[start:stop].tobytes()) if stop > start else QgsGeometry()
+        for start in range(0, len(shapes.offsets) - 1, APPEND_ROWS):
+            data, lengths = _packed(self._wkb(shapes, geometry, slice(start, start + APPEND_ROWS)))
+            wkb, offsets = data.tobytes(), offsets_from_counts(lengths).tolist()
+            for first, stop in zip(offsets, offsets[1:]):
+                yield geometry_from_wkb(wkb[first:stop]) if stop > first else QgsGeometry()
+
+    def _wkb(self, shapes: Shapes, geometry: Geometry, rows: slice) -> Array:
+        offsets = shapes.offsets[rows.start : rows.stop + 1]
+        x, y = self.run.frame.to_layer(shapes.x[offsets[0] : offsets[-1]], shapes.y[offsets[0] : offsets[-1]])
+        offsets = offsets - offsets[0]
+        if geometry is Geometry.POINT:
+            first = np.where(np.diff(offsets) > 0, offsets[:-1], -1)
+            return point_wkb(np.append(x, np.nan)[first], np.append(y, np.nan)[first])
+        header = struct.pack("<BI", 1, 2) if geometry is Geometry.LINE else struct.pack("<BII", 1, 3, 1)
+        points, spans = np.column_stack((x, y)).astype("<f8"), zip(offsets.tolist(), offsets[1:].tolist())
+        wkb = (header + struct.pack("<I", b - a) + points[a:b].tobytes() if b > a else None for a, b in spans)
+        return np.array(list(wkb), dtype=object)
+
+
+def _packed(wkb: Array) -> Packed:
+    if wkb.dtype == object:
+        return Packed.of([each or b"" for each in wkb.tolist()])
+    known = ~(np.isnan(wkb["x"]) | np.isnan(wkb["y"]))
+    return Packed(wkb[known].view(np.uint8), known * wkb.itemsize)
+
+
+def _add_features(sink: QgsFeatureSink, features: Iterator[QgsFeature], name: str, report_rows: Progress) -> None:
+    try:
+        done = 0
+        while batch := list(islice(features, BATCH_ROWS)):
+            if not sink.addFeatures(batch, QgsFeatureSink.Flag.FastInsert):
+                raise WanderError(f"Could not write {name}: {sink.lastError()}")
+            report_rows(done := done + len(batch))
+        if not sink.flushBuffer():
+            raise WanderError(f"Could not write {name}: {sink.lastError()}")
+    finally:
+        del sink
 
 
 def _kind(kind: Kind, values: Array) -> Kind:
@@ -230,9 +315,6 @@ def _values(values: Array, kind: Kind) -> list[Any]:
 def _without_formulas(feature: QgsFeature) -> QgsFeature:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
     for index, value in enumerate(feature.attributes()):
-        if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
-            try:
-                float(value)
-            except ValueError:
-                feature.setAttribute(index, f"'{value}")
+        if isinstance(value, str) and (safe := escaped(value)) is not value:
+            feature.setAttribute(index, safe)
     return feature

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 
 from .arrays import Array, Floats, Ints, factorize
+
+NUMBER_BLOCK = 8192
 
 
 def as_text(value: object) -> str:
@@ -20,6 +24,10 @@ def as_numbers(values: Array) -> Floats:
     """A column as floats, with NaN for NULL and for text that is no number."""
     if values.dtype.kind in "iufb":
         return np.asarray(np.ma.filled(values.astype(float), np.nan))
+    if values.dtype.kind == "S":
+        texts = np.ma.filled(values, b"")
+        parts = (_parsed(texts[start : start + NUMBER_BLOCK]) for start in range(0, len(texts), NUMBER_BLOCK))
+        return np.concatenate([np.zeros(0), *parts])
     names, codes = encode_labels(values)
     return np.array([*map(_number, names), np.nan])[codes]
 
@@ -51,8 +59,31 @@ def encode_labels(values: Array) -> tuple[Array, Ints]:
     return np.array(names, dtype=object), codes
 
 
+def _parsed(texts: Array) -> Floats:
+    """All at once, unless one of them is no plain number."""
+    characters = np.ascontiguousarray(texts).view(np.uint8)
+    plain = (characters + (characters == ord(",")) * np.uint8(ord(".") - ord(","))).view(texts.dtype)
+    filled = characters[:: texts.itemsize] != 0
+    numbers = np.full(len(texts), np.nan)
+    try:
+        with np.errstate(over="ignore"):
+            numbers[filled] = plain[filled].astype(float)
+    except ValueError:
+        numbers[:] = [_number(as_text(text)) for text in texts.tolist()]
+    return numbers
+
+
 def _number(text: str) -> float:
+    """Also `12,5`, `1.234,5`, `1 234.5`, `12 m` and a typeset minus."""
     try:
         return float(text.replace(",", "."))
     except ValueError:
-        return np.nan
+        text = text.strip().replace("\u2212", "-").removesuffix("m").rstrip()
+    if grouped := re.fullmatch(r"([-+]?\d{1,3})(([.,'\s])\d{3}(?:\3\d{3})*)(?!\3)([.,]\d+)?", text):
+        text = grouped[1] + grouped[2].replace(grouped[3], "") + (grouped[4] or "") if _is_grouped(grouped) else text
+    return float(text.replace(",", ".")) if re.fullmatch(r"[-+]?\d+([.,]\d+)?", text) else np.nan
+
+
+def _is_grouped(number: re.Match[str]) -> bool:
+    """In `1,234 m` and `1.234 m` the mark is a decimal one, as it is without the unit."""
+    return bool(number[4]) or len(number[2]) > 4 or number[3] not in ".,"

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..arrays import Array, Bools, Floats, Ints, factorize, offsets_from_counts
-from ..errors import WanderError
+from ..errors import AmbiguousDates, WanderError
 from ..labels import as_text
 
 LONGEST = 64
@@ -172,7 +172,7 @@ def _day_and_month(groups: list[dict[str, Array]], example: str) -> tuple[str, s
     # A stray mistyped row neither decides the order nor upsets it.
     decided = max(day_first, month_first) > max(1 if len(first) > 100 else 0, 20 * min(day_first, month_first))
     if year_first or not (decided or np.array_equal(first, second)):
-        raise WanderError(
+        raise AmbiguousDates(
             f"Times such as '{example}' do not show which number is the day and which the month. "
             "Set TIME_FORMAT, for example '%d/%m/%Y %H:%M:%S' or '%m/%d/%Y %H:%M:%S'."
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from datetime import datetime, timedelta, timezone, tzinfo
+from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
@@ -15,6 +16,7 @@ DAY_S = 86_400
 EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
 
+@cache
 def find_zone(name: str) -> tzinfo:
     """A zone from its name (`Europe/Berlin`) or its fixed offset (`+08:00`, `UTC+8`), in any letter case."""
     wanted = name.strip().lower()

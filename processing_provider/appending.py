@@ -1,0 +1,155 @@
+"""Appends whole columns to a GeoPackage table, about five times faster than feature by feature.
+
+GDAL takes columns through Arrow's C data interface. QGIS does not ship pyarrow, so its two structs are filled here.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from osgeo import gdal, ogr
+
+from ..wander_plugin.arrays import Array, offsets_from_counts
+from ..wander_plugin.errors import WanderError
+from ..wander_plugin.labels import as_text
+
+NUMBERS = {ogr.OFTInteger: (b"i", "i4"), ogr.OFTInteger64: (b"l", "i8"), ogr.OFTReal: (b"g", "f8")}
+INDEX_BYTES = 64 * 2**20  # Past this, GDAL builds the spatial index on disk.
+NULLABLE = 2
+_Release = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)(
+    ("PyCapsule_New", ctypes.pythonapi)
+)
+
+
+class _Schema(ctypes.Structure):
+    _fields_ = (
+        *((name, ctypes.c_char_p) for name in ("format", "name", "metadata")),
+        *((name, ctypes.c_int64) for name in ("flags", "n_children")),
+        *((name, ctypes.c_void_p) for name in ("children", "dictionary")),
+        ("release", _Release),
+        ("private_data", ctypes.c_void_p),
+    )
+
+
+class _Array(ctypes.Structure):
+    _fields_ = (
+        *((name, ctypes.c_int64) for name in ("length", "null_count", "offset", "n_buffers", "n_children")),
+        *((name, ctypes.c_void_p) for name in ("buffers", "children", "dictionary")),
+        ("release", _Release),
+        ("private_data", ctypes.c_void_p),
+    )
+
+
+@_Release
+def _keep(_struct: int) -> None:
+    """numpy owns the memory."""
+
+
+class Packed(NamedTuple):
+    """Values of varying length, end to end."""
+
+    data: Array
+    lengths: Array
+
+    @classmethod
+    def of(cls, values: Sequence[bytes]) -> Packed:
+        return cls(np.frombuffer(b"".join(values), np.uint8), np.fromiter(map(len, values), np.int64, len(values)))
+
+
+class _Column(NamedTuple):
+    name: str
+    format: bytes
+    missing: Array
+    buffers: list[Array]
+
+
+def append(path: str, table: str, names: list[str], batches: Iterable[tuple[list[Array], Packed | None]]) -> None:
+    """Each batch holds a column for each of the table's fields, and the rows' WKB. A column named fid is the key."""
+    dataset = layer = None
+    try:
+        with gdal.ExceptionMgr(), gdal.config_options({"OGR_GPKG_MAX_RAM_USAGE_RTREE": str(INDEX_BYTES)}):
+            dataset = gdal.OpenEx(path, gdal.OF_VECTOR | gdal.OF_UPDATE, ["GPKG"])
+            layer = dataset.GetLayerByName(table) if table else dataset.GetLayer(0)
+            key, geometry = layer.GetFIDColumn(), layer.GetGeometryColumn()
+            stored = iter([(field.name, field.type) for field in layer.schema])
+            fields = [(key, ogr.OFTInteger64) if name.lower() == key else next(stored) for name in names]
+            # An index that is built at the end takes a fraction of the time.
+            _on_index(dataset, "Disable", layer.GetName(), geometry)
+            dataset.StartTransaction()
+            for values, wkb in batches:
+                columns = [_column(*field, column) for field, column in zip(fields, values)]
+                if geometry and wkb is not None:
+                    columns.append(_varying(geometry, b"z", wkb, wkb.lengths == 0))
+                _write(layer, columns, [f"FID={key}", *([f"GEOMETRY_NAME={geometry}"] if geometry else [])])
+            dataset.CommitTransaction()
+            _on_index(dataset, "Create", layer.GetName(), geometry)
+    except RuntimeError as error:
+        raise WanderError(f"Could not write {path}: {error}") from None
+    finally:
+        layer = None
+        if dataset is not None:
+            dataset.Close()
+
+
+def _on_index(dataset: gdal.Dataset, verb: str, table: str, geometry: str) -> None:
+    if geometry:
+        arguments = ", ".join("'" + name.replace("'", "''") + "'" for name in (table, geometry))
+        dataset.ReleaseResultSet(dataset.ExecuteSQL(f"SELECT {verb}SpatialIndex({arguments})"))
+
+
+def _column(name: str, kind: int, values: Array) -> _Column:
+    missing, values = np.ma.getmaskarray(values), np.ma.getdata(values)
+    if kind in NUMBERS or (kind == ogr.OFTDateTime and values.dtype.kind in "iuf"):
+        if values.dtype.kind not in "iub":
+            values = values.astype(float)
+            missing = missing | np.isnan(values)
+        values = np.where(missing, 0, values)
+        if kind == ogr.OFTDateTime:
+            return _Column(name, b"tsm:UTC", missing, [np.rint(values * 1000).astype("i8")])
+        return _Column(name, NUMBERS[kind][0], missing, [values.astype(NUMBERS[kind][1])])
+    if kind == ogr.OFTDate:
+        days = np.array([as_text(each) or "NaT" for each in values.tolist()], dtype="M8[D]")
+        return _Column(name, b"tdD", missing | np.isnat(days), [days.astype("i4")])
+    if values.dtype.kind != "S":
+        plain = values.tolist()
+        missing = missing | np.fromiter((each is None for each in plain), bool, len(plain))
+        encoded = {each: as_text(each).encode(errors="replace") for each in set(plain)}
+        packed = Packed.of([encoded.get(each, b"") for each in plain])
+    else:
+        characters = np.ascontiguousarray(values).view(np.uint8).reshape(len(values), -1)
+        packed = Packed(characters[characters != 0], np.count_nonzero(characters, axis=1))
+    return _varying(name, b"u", packed, missing if kind == ogr.OFTString else missing | (packed.lengths == 0))
+
+
+def _varying(name: str, format_: bytes, packed: Packed, missing: Array) -> _Column:
+    return _Column(
+        name, format_, missing, [offsets_from_counts(packed.lengths).astype("i4"), np.append(packed.data, np.uint8(0))]
+    )
+
+
+def _write(layer: ogr.Layer, columns: list[_Column], options: list[str]) -> None:
+    alive: list[Any] = []  # Until GDAL has read them.
+
+    def pointers(targets: Sequence[Any]) -> int:
+        addresses = (each.ctypes.data if isinstance(each, np.ndarray) else ctypes.addressof(each) for each in targets)
+        alive.extend((targets, listed := (ctypes.c_void_p * len(targets))(*addresses)))
+        return ctypes.addressof(listed)
+
+    rows, schemas, arrays = len(columns[0].missing), [], []
+    for name, format_, missing, buffers in columns:
+        buffers = [np.packbits(~missing, bitorder="little"), *buffers]
+        schemas.append(_Schema(format_, name.encode(), None, NULLABLE, 0, None, None, _keep))
+        arrays.append(_Array(rows, int(missing.sum()), 0, len(buffers), 0, pointers(buffers), None, None, _keep))
+    schema = _Schema(b"+s", b"", None, 0, len(columns), pointers(schemas), None, _keep)
+    all_valid = pointers([np.packbits(np.ones(rows, dtype=bool))])
+    array = _Array(rows, 0, 0, 1, len(columns), all_valid, pointers(arrays), None, _keep)
+    capsules = _capsule(ctypes.addressof(schema), _SCHEMA, None), _capsule(ctypes.addressof(array), _ARRAY, None)
+    layer.WriteArrowSchemaAndArrowArrayCapsule(*capsules, 0, options)
+
+
+# A capsule keeps only a pointer to its name.
+_SCHEMA, _ARRAY = b"arrow_schema", b"arrow_array"

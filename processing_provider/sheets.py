@@ -1,0 +1,138 @@
+"""Text files and workbooks behind a layer, read as they were saved and not as QGIS guesses."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from qgis.core import QgsField, QgsProcessingFeatureSourceDefinition, QgsVectorLayer
+from qgis.PyQt.QtCore import QMetaType, QUrl, QUrlQuery
+
+from ..wander_plugin.arrays import Array
+from ..wander_plugin.errors import WanderError
+from ..wander_plugin.formats.delimited import TABLE_MARK, Delimited, as_text_stream
+from ..wander_plugin.formats.files import DAMAGE, described
+from ..wander_plugin.formats.sheets import Rows, Sheet
+from ..wander_plugin.formats.workbooks import Worksheet, worksheets
+from ..wander_plugin.labels import as_numbers
+from ..wander_plugin.progress import Progress
+from .bulk import KINDS, Stored, point_wkb
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+TEXTS = (".csv", ".tsv", ".psv", ".txt")
+
+
+@dataclass(frozen=True)
+class SheetFile:
+    path: Path
+    title: str = ""
+    encoding: str = ""
+
+    @cached_property
+    def names(self) -> list[str]:
+        with self._opened() as sheet:
+            return sheet.names
+
+    def is_text(self) -> bool:
+        with self.path.open("rb") as stream:
+            return len(self.names) > 1 and bool(re.match(TABLE_MARK, as_text_stream(stream, self.encoding).read(300)))
+
+    def read(self, indices: Sequence[int], progress: Progress) -> Rows:
+        """Empty cells are NULL."""
+        with self._opened() as sheet:
+            rows = sheet.read(indices, progress)
+        return rows._replace(columns=[_with_nulls(column) for column in rows.columns])
+
+    @cached_property
+    def _worksheet(self) -> Worksheet:
+        sheets = worksheets(self.path.read_bytes())
+        named = [sheet for sheet in sheets if sheet.title == self.title] or [sheet for sheet in sheets if sheet.names]
+        if not named:
+            raise WanderError(f"{self.path.name} is empty.")
+        return max(named, key=lambda sheet: sheet.known > 0)
+
+    @contextmanager
+    def _opened(self) -> Iterator[Sheet]:
+        try:
+            if self.path.suffix.lower() in WORKBOOKS:
+                yield self._worksheet
+            else:
+                with self.path.open("rb") as stream:
+                    yield Delimited(as_text_stream(stream, self.encoding), self.path.stat().st_size)
+        except DAMAGE as error:
+            raise WanderError(f"{self.path.name}: {described(error)}") from None
+
+
+@dataclass(frozen=True)
+class DelimitedPoints:
+    """A point layer from QGIS's Delimited Text dialog. Its feature ids are line numbers."""
+
+    file: SheetFile
+    names: list[str]
+    x_and_y: list[int]
+
+    @classmethod
+    def of(cls, layer: QgsVectorLayer, file: SheetFile) -> DelimitedPoints | None:
+        options, names = delimited_options(layer), layer.fields().names()
+        plain = not {"xyDms", "zField", "mField", "wktField", "quote", "escape"} & options.keys()
+        if not plain or not {options.get("xField"), options.get("yField")} <= set(names):
+            return None
+        return cls(file, names, [names.index(options[axis]) for axis in ("xField", "yField")])
+
+    def read(self, fields: list[QgsField], points: bool, progress: Progress, *, to_copy: bool = False) -> Stored | None:
+        if self.file.names != self.names or (to_copy and not all(field.type() in KINDS for field in fields)):
+            return None
+        rows = self.file.read([*self.x_and_y, *(self.names.index(field.name()) for field in fields)], progress)
+        x, y = map(as_numbers, rows.columns[:2])
+        values = [_typed(column, field, to_copy) for column, field in zip(rows.columns[2:], fields)]
+        known = [column for column in values if column is not None]
+        if len(known) < len(values):
+            return None
+        return Stored(rows.line, known, x, y, point_wkb(x, y) if to_copy else None)
+
+
+def delimited_options(layer: QgsVectorLayer) -> dict[str, str]:
+    items = QUrlQuery(QUrl(layer.source())).queryItems(QUrl.ComponentFormattingOption.FullyDecoded)
+    defaults = {"xyDms": "no", "quote": '"', "escape": '"'}
+    return {key: value for key, value in items if defaults.get(key) != value}
+
+
+def is_whole_file(layer: QgsVectorLayer, definition: QgsProcessingFeatureSourceDefinition | None) -> bool:
+    """Whether the layer shows its text file or workbook with nothing added or taken away."""
+    if layer.providerType() == "delimitedtext":
+        saved = delimited_options(layer).get("type") != "regexp"
+    else:
+        saved = layer.providerType() == "ogr" and layer.storageType() in ("CSV", "XLSX", "XLS", "ODS")
+    narrowed = definition is not None and (
+        definition.selectedFeaturesOnly or definition.featureLimit >= 0 or definition.filterExpression
+    )
+    changed = layer.isModified() or layer.subsetString() or len(layer.fields()) != len(layer.dataProvider().fields())
+    return saved and not narrowed and not changed
+
+
+def _with_nulls(column: Array) -> Array:
+    if column.dtype == object:
+        return np.where(column == "", np.array([None]), column)
+    empty = column.view(np.uint8)[:: column.itemsize] == 0
+    return np.ma.masked_array(column, empty) if empty.any() else column
+
+
+def _typed(column: Array, field: QgsField, to_copy: bool) -> Array | None:
+    """As QGIS types it, but `007` stays text. None where only QGIS knows the answer."""
+    if field.type() == QMetaType.Type.Bool or column.dtype == object:
+        return column if field.type() == QMetaType.Type.QString else None
+    if not field.isNumeric():
+        return column
+    whole, texts = field.type() != QMetaType.Type.Double, np.ma.getdata(column)
+    starts = texts.astype("S2")
+    if not to_copy and ((starts >= b"00") & (starts <= b"09")).any():
+        return column
+    numbers = as_numbers(column)
+    if whole and np.nanmax(np.abs(numbers), initial=0) >= 2**53:
+        return None
+    return np.ma.masked_array(np.nan_to_num(numbers).astype(np.int64) if whole else numbers, np.isnan(numbers))

@@ -1,0 +1,1 @@
+"""Files from loggers, phones and spreadsheets, as columns."""
