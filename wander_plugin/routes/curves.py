@@ -41,7 +41,7 @@ def norms(vectors: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Curves:
-    points: Floats  # One row for each axis.
+    points: Floats  # One row for each axis. `take` keeps the rows contiguous, and indexing does not.
     offsets: Ints  # No curve is empty.
 
     @classmethod
@@ -84,7 +84,7 @@ class Curves:
 
     def backwards(self) -> Curves:
         mirrored = (self.first + self.last)[owners(self.offsets)] - np.arange(self.offsets[-1])
-        return Curves(self.points[:, mirrored], self.offsets)
+        return Curves(self.points.take(mirrored, axis=1), self.offsets)
 
     def resampled(self, counts: Array) -> Curves:
         """This many points of each curve, evenly spread along it from end to end."""
@@ -94,7 +94,7 @@ class Curves:
         after = np.minimum(search_in_groups(self.along_m, self.offsets, curve, wanted), self.last[curve])
         before = np.maximum(after - 1, self.first[curve])
         onward = ratio(wanted - self.along_m[before], self.along_m[after] - self.along_m[before], 0)
-        points = self.points[:, before] * (1 - onward) + self.points[:, after] * onward
+        points = self.points.take(before, axis=1) * (1 - onward) + self.points.take(after, axis=1) * onward
         return Curves(points * (RADIUS_M / norms(points)) if self.on_earth else points, offsets_from_counts(counts))
 
     def spaced(self, spacing_m: float) -> Curves:

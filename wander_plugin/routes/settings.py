@@ -29,3 +29,16 @@ class CompareSettings:
 @dataclass(frozen=True)
 class CloseSettings:
     max_distance_m: float | None = None
+
+
+@dataclass(frozen=True)
+class PredictSettings:
+    prefix_share: float = 0.5
+    unfinished: bool = False
+    top_k: int = 3
+    cell_size_m: float = 100.0
+    destination_m: float = 200.0
+    frechet_m: float = 200.0
+    use_time: bool = True
+    min_history: int = 1
+    min_probability: float = 0.01
