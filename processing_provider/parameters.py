@@ -31,6 +31,13 @@ def described(parameter: QgsProcessingParameterDefinition, help_text: str, *, ad
     return parameter
 
 
+def left_empty(parameter: Parameter) -> Parameter:
+    """Without its default, where that depends on another choice: the settings that are read then supply their own."""
+    parameter.setFlags(parameter.flags() | Qgis.ProcessingParameterFlag.Optional)
+    parameter.setDefaultValue(None)
+    return parameter
+
+
 def layer(
     name: str, label: str, help_text: str, *kinds: int, optional: bool = False, advanced: bool = False
 ) -> Parameter:

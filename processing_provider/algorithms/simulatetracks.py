@@ -4,12 +4,12 @@ from enum import IntEnum
 from functools import partial
 from typing import TYPE_CHECKING
 
-from qgis.core import Qgis, QgsCoordinateReferenceSystem
+from qgis.core import QgsCoordinateReferenceSystem
 
 from ...wander_plugin.simulate.settings import LifeSettings
 from ..crowd_scenario import DETECTIONS, SENSORS, crowd_parameters, simulate_crowd
 from ..outputs import PERSON, TIME, Figure, Geometry, LayerOutput
-from ..parameters import Parameter, choice, setting
+from ..parameters import Parameter, choice, left_empty, setting
 from ..simulation_outputs import SEED_HELP, TRUTH
 from ..styles import BLUE, marker
 from ..tool import Group, Results, Tool
@@ -54,8 +54,8 @@ class SimulateTracks(Tool):
         life = partial(setting, LifeSettings)
         return [
             choice("SCENARIO", "Scenario", "What to simulate.", ("Daily life", "Crowd among WiFi sensors")),
-            _by_scenario(life("people", "People", "If empty: 1, or 100 in a crowd.", minimum=1, advanced=False)),
-            _by_scenario(
+            left_empty(life("people", "People", "If empty: 1, or 100 in a crowd.", minimum=1, advanced=False)),
+            left_empty(
                 life("days", "Days", "If empty: 90, or 1 for a crowd. A trend needs months.", minimum=1, advanced=False)
             ),
             life(
@@ -107,13 +107,6 @@ def _daily_life(run: Run) -> Results:
         "FIX_COUNT": len(simulation.fixes),
         "TRIP_COUNT": len(simulation.truth),
     }
-
-
-def _by_scenario(parameter: Parameter) -> Parameter:
-    """Left empty, so that each scenario's settings supply their own default."""
-    parameter.setFlags(parameter.flags() | Qgis.ProcessingParameterFlag.Optional)
-    parameter.setDefaultValue(None)
-    return parameter
 
 
 def _empty(output: LayerOutput) -> Table:

@@ -14,7 +14,6 @@ from ..arrays import (
     covered,
     offsets_from_starts,
     owners,
-    range_sums,
     ranges,
 )
 from ..errors import WanderError
@@ -28,6 +27,7 @@ from ..wandering.grid import MAX_CELLS, Grid
 from .clusters import convex_hulls, dbscan
 from .dwell import DwellGrid, counted_s, dwell_grid
 from .known import named_after
+from .periods import Stretches, observed_columns
 from .roles import guess_roles
 from .settings import Dwell, PlaceSettings
 from .visits import Visits, find_visits
@@ -75,12 +75,11 @@ class Places:
 
     def visit_table(self) -> Table:
         first, last, place = self.visits
-        observed_s = self.tracks.step_s * (self.tracks.step_s <= self.settings.trips.gap_s)
         columns = {
             **self.tracks.spans(first, last),
             "place": self.polygons.names[place],
             "role": self.role[place],
-            "observed_s": np.round(range_sums(observed_s, first + 1, last + 1), 3),
+            **observed_columns(Stretches(first, last), self.tracks.step_s, self.settings.trips.gap_s),
         }
         return Table(columns)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -37,7 +38,7 @@ def find_stays(tracks: Tracks, radius_m: float, duration_s: float, moving: Bools
     the radius around the centre of that opening. Silence between two fixes at the spot counts as staying; a lone
     spike does not end it. The walk in and the walk out are trimmed off.
     """
-    ticks = _without_spikes(average_ticks(tracks, duration_s / TICKS_PER_STAY), duration_s)
+    ticks = without_spikes(average_ticks(tracks, duration_s / TICKS_PER_STAY), duration_s)
     blocked = np.zeros(len(ticks.time), dtype=bool)
     if moving is not None:
         blocked = reduce_groups(np.logical_and, moving, ticks.fixes)
@@ -50,17 +51,28 @@ def find_stays(tracks: Tracks, radius_m: float, duration_s: float, moving: Bools
 
 def trip_stays(tracks: Tracks, settings: TripSettings, progress: Progress = silent) -> tuple[Ints, Ints]:
     """`find_stays` as trips know them: steady walking within the radius is no stay, and a radius of 0 finds none."""
+
+    def find(batch: Tracks) -> tuple[Ints, Ints]:
+        return find_stays(batch, settings.stay_radius_m, settings.stay_duration_s, steadily_moving(batch))
+
+    return in_batches(tracks, find, progress) if settings.stay_radius_m > 0 else (tracks.row[:0], tracks.row[:0])
+
+
+def in_batches(tracks: Tracks, find: Callable[[Tracks], tuple[Ints, Ints]], progress: Progress) -> tuple[Ints, Ints]:
+    """The stretches that `find` gives for a few tracks at a time, to bound memory and keep Cancel quick."""
     found = [np.zeros((2, 0), dtype=np.int64)]
-    for start, stop in batches(tracks.offsets, BATCH_FIXES) if settings.stay_radius_m > 0 else ():
+    for start, stop in batches(tracks.offsets, BATCH_FIXES):
         progress(tracks.offsets[start] / len(tracks.time))
-        batch = tracks.select(np.arange(start, stop))
-        stays = find_stays(batch, settings.stay_radius_m, settings.stay_duration_s, steadily_moving(batch))
-        found.append(np.array(stays) + tracks.offsets[start])
+        fixes, some = slice(tracks.offsets[start], tracks.offsets[stop]), slice(start, stop)
+        views = {name: getattr(tracks, name)[fixes] for name in ("time", "x", "y", "step_m", "row")}
+        offsets = tracks.offsets[start : stop + 1] - fixes.start
+        batch = replace(tracks, offsets=offsets, person=tracks.person[some], trip=None, **views)
+        found.append(np.array(find(batch)) + fixes.start)
     first, last = np.hstack(found)
     return first, last
 
 
-def _without_spikes(ticks: Ticks, duration_s: float) -> Ticks:
+def without_spikes(ticks: Ticks, duration_s: float) -> Ticks:
     """The median of each three ticks in a row, where they are close in time."""
     close = (ticks.time[2:] - ticks.time[:-2] <= duration_s) & (ticks.track[2:] == ticks.track[:-2])
 
