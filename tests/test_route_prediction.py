@@ -221,7 +221,7 @@ def test_a_building_is_a_town_at_another_scale():
 
 def squares(**centres):
     shapes = [
-        "POLYGON(({0} {1}, {2} {1}, {2} {3}, {0} {3}, {0} {1}))".format(x - 30, y - 30, x + 30, y + 30)  # noqa: UP030
+        "POLYGON(({0} {1}, {2} {1}, {2} {3}, {0} {3}, {0} {1}))".format(x - 30, y - 30, x + 30, y + 30)
         for x, y in centres.values()
     ]
     return table("name:string", [[name] for name in centres], shapes, kind="Polygon", crs="")
