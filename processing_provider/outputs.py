@@ -15,7 +15,7 @@ from qgis.core import (
 )
 
 from .parameters import Parameter, described
-from .styles import Style
+from .styles import ByValue, Style
 
 
 class Kind(Enum):
@@ -48,7 +48,7 @@ class LayerOutput(NamedTuple):
     help_text: str
     geometry: Geometry
     fields: Sequence[Field]
-    style: Style = ()
+    style: Style | ByValue = ()
     by_default: bool = True
     carries: str = ""  # The parameter that lists the input's fields to bring along.
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 GREY = "#9a9a9a"
@@ -20,6 +20,13 @@ class Rule(NamedTuple):
     label: str
     condition: str  # A QGIS expression; empty for every feature.
     layers: Sequence[dict[str, str]]
+
+
+class ByValue(NamedTuple):
+    """Rules that depend on the data: `rules` gets the field's distinct texts, sorted."""
+
+    field: str
+    rules: Callable[[list[str]], Sequence[Rule]]
 
 
 Style = Sequence[Rule]

@@ -21,6 +21,7 @@ from qgis.core import (
 )
 
 from .outputs import LayerOutput
+from .styles import ByValue, Style
 
 SYMBOLS = {
     Qgis.GeometryType.Point: (QgsMarkerSymbol, QgsSimpleMarkerSymbolLayer),
@@ -82,12 +83,19 @@ def apply_style(output: LayerOutput, layer: QgsVectorLayer) -> None:
     if output.style and layer.geometryType() in SYMBOLS:
         symbol_type, layer_type = SYMBOLS[layer.geometryType()]
         root, level = QgsRuleBasedRenderer.Rule(None), 0
-        for rule in output.style:
+        for rule in _rules(output.style, layer):
             symbol = symbol_type([layer_type.create(properties) for properties in rule.layers])
             for symbol_layer in symbol.symbolLayers():
                 symbol_layer.setRenderingPass(level := level + 1)
             root.appendChild(QgsRuleBasedRenderer.Rule(symbol, filterExp=rule.condition, label=rule.label))
         layer.setRenderer(QgsRuleBasedRenderer(root))
+
+
+def _rules(style: Style | ByValue, layer: QgsVectorLayer) -> Style:
+    if not isinstance(style, ByValue):
+        return style
+    values = layer.uniqueValues(layer.fields().indexOf(style.field))
+    return style.rules(sorted(value for value in values if isinstance(value, str)))
 
 
 def _enable_time(layer: QgsVectorLayer, names: set[str]) -> None:
