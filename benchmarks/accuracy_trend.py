@@ -12,6 +12,7 @@ from streams import read_streams
 
 from wander.wander_plugin.arrays import changes
 from wander.wander_plugin.mobility.daily import daily_mobility
+from wander.wander_plugin.mobility.settings import MobilitySettings
 from wander.wander_plugin.simulate.life import simulate_lives
 from wander.wander_plugin.simulate.settings import LifeSettings
 from wander.wander_plugin.table import Table
@@ -81,9 +82,9 @@ def real_cases(layer, seeds):
     return unchanged("real, shuffled", (shuffled(streams.select([who]), seed) for who, seed in zip(people, seeds)))
 
 
-def tables(stream):
+def tables(stream, settings):
     detection = Detection(split_trips(stream))
-    days = daily_mobility(stream, episodes=detection.episodes()).days
+    days = daily_mobility(stream, settings, episodes=detection.episodes()).days
     return detection.scores(), Table({**days.columns, "date": days["day"].astype(float)})
 
 
@@ -103,8 +104,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--layer", type=Path, help="real fixes with person and time, to use instead of simulated ones")
     parser.add_argument("--people", type=int, default=200)
+    parser.add_argument("--min-coverage", type=float, default=MobilitySettings.min_coverage, help="of a day")
     parser.add_argument("--seed", type=int, default=5000)
     options = parser.parse_args()
     seeds = range(options.seed, options.seed + options.people)
     cases = real_cases(options.layer, seeds) if options.layer else simulated_cases(seeds)
-    show((case, tables(stream)) for case, stream in cases)
+    show((case, tables(stream, MobilitySettings(options.min_coverage))) for case, stream in cases)

@@ -30,7 +30,10 @@ def read_series_table(run: Run) -> tuple[Table, str]:
     source, times = run.sources["INPUT"], run.settings(TimeSettings)
     of_days = source.has(DATE.name) and not (source.has(TRIP.name) and source.has(START_TIME.name))
     if not of_days and not source.has(START_TIME.name):
-        raise WanderError("INPUT needs start_time, as in the scores of Detect wandering, or date, as in a daily table.")
+        raise WanderError(
+            "INPUT needs start_time, as in the scores of Detect wandering, or date, as in a daily table. "
+            f"Its fields are: {', '.join(source.fields.names())}."
+        )
     when = DATE if of_days else START_TIME
     fields = {each.name: each for each in (when, *KNOWN) if source.has(each.name)}
     measure = (run.value("VALUE_FIELD") or "").lower()

@@ -110,6 +110,15 @@ def test_a_rise_is_found_with_its_size():
     assert np.mean([each["step_date"] is None for each in found]) >= 0.9
 
 
+def test_a_rise_is_found_in_heavy_tailed_scores_alone():
+    found = []
+    for seed in range(40):
+        columns = trips(lambda day: 0.05 + 0.15 * day / 364, seed=seed)
+        columns["score"] = columns["wandering"] * np.random.default_rng(seed).lognormal(4, 1.5, 730)
+        found.append(trend_of(columns, "score")["verdict"])
+    assert found.count("rising") >= 28
+
+
 @pytest.mark.parametrize(("before", "after", "verdict"), [(0.03, 0.5, "rising"), (0.5, 0.03, "falling")])
 def test_a_step_is_dated(before, after, verdict):
     found = trend_of(trips(lambda day: np.where(day < 240, before, after)))
@@ -242,12 +251,23 @@ def test_any_column_of_a_daily_table_can_be_followed(kind, spell, suffix, tmp_pa
         ("date:string,steps:double", ("2024-01-01", 1), None, "Choose a VALUE_FIELD among: date, steps"),
         ("date:string,score:string", ("2024-01-01", "high"), None, "'high' cannot be read as score"),
         ("date:string,score:double", ("2024-01-01", 1), "date", "is no measure"),
+        ("date:integer,score:double", (45292, 1), None, "spreadsheet"),
         ("date:string,score:double", ("soon", 1), None, "soon"),
     ],
 )
 def test_a_wrong_table_gets_a_message(fields, row, value_field, message):
     with pytest.raises(QgsProcessingException, match=message):
         run("scoretrend", "TREND", INPUT=table(fields, [row]), VALUE_FIELD=value_field)
+
+
+@pytest.mark.parametrize(
+    ("value", "time_format"), [("45322", "spreadsheet"), ("20240131", ""), ("1706659200", ""), ("01/31/24", "%m/%d/%y")]
+)
+def test_spellings_of_a_date(value, time_format):
+    layer = table("date:string,score:double", [(value, 1)])
+    assert column(run("scoretrend", "TREND", INPUT=layer, TIME_FORMAT=time_format)["TREND"], "first_date") == [
+        "2024-01-31"
+    ]
 
 
 @pytest.mark.parametrize("when", ["date:string", "start_time:datetime"])

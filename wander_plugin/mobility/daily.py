@@ -53,9 +53,11 @@ def daily_mobility(
     work = tracks.offsets + offsets_from_counts(counts)
     days, found = [], []
     for start, stop in list(batches(work, BATCH_ROWS)) or [(0, 0)]:
-        progress(work[start] / max(work[-1], 1))
         batch = np.arange(start, stop)
         where = Whereabouts(tracks.select(batch), (home_x[batch], home_y[batch]), settings, staying)
+        for stage in ("ticks", "stays", "outings", "travel"):  # One at a time, so that Cancel stays quick.
+            progress(work[start] / max(work[-1], 1))
+            getattr(where, stage)
         days.append(_days(where, episodes))
         found.append(_homes(where))
     mobility = Mobility(stack_tables(days), stack_tables(found), [])
@@ -114,7 +116,8 @@ def _intervals(where: Whereabouts, day_of_fix: Ints) -> Floats:
     steps = np.repeat(where.travel, np.diff(where.ticks.fixes)) & ~recorded.starts
     interval_s = np.exp(means_by(day_of_fix[steps], np.log(recorded.step_s[steps]), len(calendar.day)))
     stated = np.isfinite(interval_s) | changes(calendar.track)
-    return np.round(interval_s[np.flatnonzero(stated)[np.cumsum(stated) - 1]], 3)
+    latest_s = np.round(interval_s[np.flatnonzero(stated)[np.cumsum(stated) - 1]], 3)
+    return np.where(np.bincount(day_of_fix, minlength=len(stated)) > 0, latest_s, np.nan)
 
 
 def _farthest(visited: Spots, home_x: Floats, home_y: Floats) -> Floats:
@@ -183,10 +186,12 @@ def _homes(where: Whereabouts) -> Table:
 
 def _warnings(mobility: Mobility, tracks: Tracks, homes: Table | None) -> list[str]:
     days, found, warnings = mobility.days, mobility.homes, []
-    if len(days) and not days["usable"].any():
+    coverage = days["coverage"][days["fixes"] > 0]
+    if 2 * days["usable"].sum() < len(coverage):
         warnings.append(
-            f"No day is covered well enough (the best: {days['coverage'].max():.0%}), so every measure is NULL. "
-            "Lower MIN_COVERAGE, or raise MAX_GAP_S if the tracker samples slowly."
+            f"Only {days['usable'].sum():,} of {len(coverage):,} days with fixes are covered well enough to be "
+            f"measured; the median coverage is {np.median(coverage):.0%}. Lower MIN_COVERAGE if the tracker records "
+            "only trips, or raise MAX_GAP_S if it samples slowly."
         )
     doubtful = found["person"][found["night_share"] < DOUBTFUL_HOME_SHARE].tolist()
     people = {

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import base64
 import io
-from contextlib import AbstractContextManager
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib.style
@@ -35,11 +37,14 @@ STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "wander",
 }
+_DRAWING = threading.Lock()
 
 
-def house_style() -> AbstractContextManager[None]:
-    """In place of whatever the user or another plugin has set."""
-    return matplotlib.style.context(["default", STYLE])
+@contextmanager
+def house_style() -> Iterator[None]:
+    """In place of whatever the user or another plugin has set. The style is global, so two reports take turns."""
+    with _DRAWING, matplotlib.style.context(["default", STYLE]):
+        yield
 
 
 def chart(height_in: float, columns: int = 1, rows: int = 1) -> tuple[Figure, list[Axes]]:

@@ -19,7 +19,7 @@ def coverage(person: Person) -> Html:
     share.set(ylim=(0, 100), yticks=(0, 50, 100), title="Share of each day covered (%)")
     date_axis(share, days["day"])
     date_axis(rate, days["day"])
-    interval_s = np.where(days["fixes"] > 0, days["interval_s"], np.nan)
+    interval_s = days["interval_s"]
     dots(rate, rate.convert_xunits(instants(days["day"] + 0.5)), interval_s)
     rate.set(ylim=(0, 1.3 * np.nan_to_num(interval_s).max() or 1), title="Seconds between fixes on the move")
     return section(

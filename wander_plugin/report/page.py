@@ -46,15 +46,15 @@ def write_report(
 ) -> tuple[Html, dict[str, int]]:
     """The page, and how many people it holds and how many of them are rising."""
     rows, articles, verdicts = [], [], []
-    with house_style():
-        for index, name in enumerate(study.names):
-            person, anchor, parts = Person(study, name), f"person-{index + 1}", []
-            for section in sections:
-                progress(index / len(study.names))
+    for index, name in enumerate(study.names):
+        person, anchor, parts = Person(study, name), f"person-{index + 1}", []
+        for section in sections:
+            progress(index / len(study.names))
+            with house_style():
                 parts.append(section(person))
-            verdicts.append(verdict_of(person))
-            rows.append(cohort_row(person, anchor))
-            articles.append(tag("article", tag("h2", tag("bdi", name), " ", badge(verdicts[-1])), *parts, id=anchor))
+        verdicts.append(verdict_of(person))
+        rows.append(cohort_row(person, anchor))
+        articles.append(tag("article", tag("h2", tag("bdi", name), " ", badge(verdicts[-1])), *parts, id=anchor))
     head = tag(
         "head",
         tag("meta", charset="utf-8"),

@@ -50,6 +50,10 @@ class Series:
         low = np.quantile(below, TAIL, method="lower") if len(below) else middle
         high = np.quantile(above, 1 - TAIL, method="higher") if len(above) else middle
         tamed: Floats = np.clip(self.value, low, high)
+        if len(above) and not len(below):
+            # Mostly zeros: how often they are left says more than how far. The mean stays as it was.
+            excess = np.minimum(self.value, np.median(above)) - middle
+            tamed = middle + excess * (tamed.mean() - middle) / excess.mean()
         return tamed
 
     @cached_property
