@@ -130,6 +130,7 @@ def test_a_given_history_and_given_trips_are_drawn(tmp_path):
         (walk(*THERE)[:0], "There are no usable fixes."),
         (walk(*THERE)[:1], "No trip was recorded"),
         (rest((0, 0), 2 * DAY, 600), "No trip was recorded"),
+        (rest((0, 0), 2 * DAY, 600), "to describe it: 1 of 3 days with data"),
         (walk(*THERE), "too little data to say"),
         (np.vstack((walk(*THERE, start=5e8), habit_then_laps())), "from 5 November 1985 to 13 January 2024"),
     ],

@@ -50,8 +50,8 @@ def house_style() -> Iterator[None]:
 def chart(height_in: float, columns: int = 1, rows: int = 1) -> tuple[Figure, list[Axes]]:
     """With fixed margins, since fitting them would take longer than drawing."""
     figure = Figure((WIDTH_IN, height_in))
-    margins = {"left": 0.085, "right": 0.98, "top": 1 - 0.28 / height_in, "bottom": 0.45 / height_in}
-    grid = figure.subplots(rows, columns, squeeze=False, gridspec_kw={**margins, "wspace": 0.25, "hspace": 0.55})
+    margins = {"left": 0.1, "right": 0.98, "top": 1 - 0.28 / height_in, "bottom": 0.45 / height_in}
+    grid = figure.subplots(rows, columns, squeeze=False, gridspec_kw={**margins, "wspace": 0.28, "hspace": 0.55})
     for axes in grid.ravel():
         axes.locator_params(nbins=4)
     return figure, list(grid.ravel())

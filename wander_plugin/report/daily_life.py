@@ -9,6 +9,7 @@ from .study import Person
 from .summary import badge
 from .words import NOTHING, counted, number
 
+FEWEST_DAYS = 7  # And half of those with data, or they would not be typical.
 # Each column's label, and the size of the unit in it.
 MEASURES = {
     "home_share": ("Time at home (% of covered time)", 0.01),
@@ -22,8 +23,10 @@ MEASURES = {
 
 
 def daily_life(person: Person) -> Html:
-    if not (covered := person.days["usable"].sum()):
-        return section("Daily life", aside("No day is covered well enough to be measured."))
+    covered, recorded = person.days["usable"].sum(), (person.days["fixes"] > 0).sum()
+    if covered < max(FEWEST_DAYS, recorded / 2):
+        share = f"{covered:,} of {counted(recorded, 'day')} with data"
+        return section("Daily life", aside(f"Too few days are covered well enough to describe it: {share}."))
     rows = []
     for name, (label, unit) in MEASURES.items():
         trend = person.daily_trend(name, len(MEASURES))

@@ -54,7 +54,7 @@ def write_report(
                 parts.append(section(person))
         verdicts.append(verdict_of(person))
         rows.append(cohort_row(person, anchor))
-        articles.append(tag("article", tag("h2", tag("bdi", name), " ", badge(verdicts[-1])), *parts, id=anchor))
+        articles.append(_article(tag("h2", tag("bdi", name), " ", badge(verdicts[-1])), *parts, id=anchor))
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -70,8 +70,7 @@ def write_report(
         table(COHORT_HEADS, rows) if rows else tag("p", "There are no usable fixes."),
         aside(READING.format(round(100 - 100 * study.trend.confidence, 4))),
         *articles,
-        tag(
-            "article",
+        _article(
             tag("h2", "Settings used"),
             tag("ul", *(tag("li", note) for note in study.notes)),
             table(("Setting", "Name", "Value"), study.used, "settings"),
@@ -79,3 +78,8 @@ def write_report(
     )
     page = Html(f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n")
     return page, {"person": len(verdicts), "rising": verdicts.count(RISING)}
+
+
+def _article(title: Html, *parts: Html, **attributes: str) -> Html:
+    """Begins a printed page, and has its title on each."""
+    return tag("article", tag("header", title), tag("div", *parts), **attributes)
