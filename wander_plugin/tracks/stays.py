@@ -29,6 +29,7 @@ BATCH_FIXES = 500_000
 TICKS_PER_STAY = 10
 EDGE_SPREADS = 2.5  # A stay begins and ends within this many mean distances of its centre,
 EDGE_SHARE = 0.2  # or within this share of the radius if that is more.
+CLOSING_MPS = 0.2  # Nearing the centre faster than this is still the walk in.
 
 
 def find_stays(tracks: Tracks, radius_m: float, duration_s: float, moving: Bools | None = None) -> tuple[Ints, Ints]:
@@ -168,7 +169,8 @@ def _trim(
     counts = last - first + 1
     index = ranges(first, counts)
     away_m = ticks.space.distance_m(ticks.x[index], ticks.y[index], np.repeat(x, counts), np.repeat(y, counts))
-    edge_m = np.clip(EDGE_SPREADS * group_means(away_m, offsets_from_counts(counts)), EDGE_SHARE * radius_m, radius_m)
+    spread_m = group_means(away_m, offsets_from_counts(counts))
+    edge_m = np.clip(EDGE_SPREADS * spread_m, EDGE_SHARE * radius_m, radius_m)
 
     def outermost(low: Ints, high: Ints, default: Ints, pick: np.ufunc) -> Ints:
         fixes, stay = ranges(low, high - low), np.repeat(np.arange(len(low)), high - low)
@@ -186,7 +188,29 @@ def _trim(
     before = first - (free[:-1] & ~ticks.starts[first])
     after = last + (free[1:] & ~np.append(ticks.starts, True)[last + 1])
     half = np.minimum(TICKS_PER_STAY // 2, (counts - 1) // 2)
+    begin = outermost(ticks.fixes[before], ticks.fixes[first + half + 1], ticks.fixes[first], np.minimum)
+    end = outermost(ticks.fixes[last - half], ticks.fixes[after + 1], ticks.fixes[last + 1] - 1, np.maximum)
+    spot = x, y, spread_m
     return (
-        outermost(ticks.fixes[before], ticks.fixes[first + half + 1], ticks.fixes[first], np.minimum),
-        outermost(ticks.fixes[last - half], ticks.fixes[after + 1], ticks.fixes[last + 1] - 1, np.maximum),
+        _arrival(tracks, begin, ticks.fixes[first + half + 1] - 1, 1, spot, duration_s),
+        _arrival(tracks, end, ticks.fixes[last - half], -1, spot, duration_s),
     )
+
+
+def _arrival(
+    tracks: Tracks, outer: Ints, inner: Ints, inward: int, spot: tuple[Floats, Floats, Floats], duration_s: float
+) -> Ints:
+    """The fix between the outer and the inner one at which closing in on the spot stops paying for the time it takes.
+
+    `inward` is 1 for arriving, and -1 for leaving, which is the same backwards. Where no walk was seen, none is cut.
+    """
+    link = (outer + (inward < 0)) % max(len(tracks.time), 1)
+    walked = (tracks.step_s[link] > 0) & (tracks.step_s[link] <= duration_s)
+    counts = np.maximum((inner - outer) * inward, 0) * walked + 1
+    fixes, offsets = inward * ranges(inward * outer, counts), offsets_from_counts(counts)
+    x, y, spread_m = (np.repeat(each, counts) for each in spot)
+    cost_m = np.maximum(tracks.space.distance_m(tracks.x[fixes], tracks.y[fixes], x, y), spread_m)
+    cost_m += CLOSING_MPS * np.abs(tracks.time[fixes] - np.repeat(tracks.time[outer], counts))
+    best = np.flatnonzero(cost_m == np.repeat(reduce_groups(np.minimum, cost_m, offsets), counts))
+    arrival: Ints = fixes[best[np.searchsorted(best, offsets[:-1])]]
+    return arrival
