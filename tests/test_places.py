@@ -82,6 +82,12 @@ def test_a_game_on_a_field_gets_the_papers_method():
     assert sorted(places.polygons.locate(*np.array(goals, dtype=float).T)) == list(range(9))
 
 
+def test_a_stays_stray_fixes_are_no_place_of_their_own():
+    rows = rest((10, 10), 4 * HOUR, 240)
+    rows[30, 1] += 45
+    assert mine_places(tracks(rows), PlaceSettings(cell_size_m=5)).table()["visits"].tolist() == [1]
+
+
 def test_places_are_personal_unless_shared():
     both = tracks(np.vstack((week(1), week(1))), person=np.repeat(["a", "b"], len(week(1))))
     assert mine_places(both).table()["person"].tolist() == [*"aaabbb"]

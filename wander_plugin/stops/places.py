@@ -131,7 +131,9 @@ def mine_places(
 
     dwell_s = np.bincount(visits.place, tracks.time[visits.last] - tracks.time[visits.first], len(hulls))
     order = np.lexsort((-dwell_s, owner))
-    position = np.append(np.argsort(order), -1)
+    order = order[np.isin(order, visits.place)]  # The fringe of a stay elsewhere is no place.
+    position = np.full(len(hulls) + 1, -1)
+    position[order] = np.arange(len(order))
     rank = np.arange(len(order)) - np.searchsorted(owner[order], owner[order]) + 1
     names = [each if each in ("home", "work") else f"place {number}" for each, number in zip(role[order], rank)]
     polygons = Polygons(tracks.space, hulls[order], np.array(names, object), None if person is None else person[order])
@@ -160,7 +162,8 @@ def _above_cut(dwell: DwellGrid, settings: PlaceSettings) -> Bools:
     """About town a daily route outweighs most cells, so only rest counts there, and travel sets the bar."""
     seconds = bar_s = dwell.dwell_s
     if settings.dwell_time is Dwell.AT_REST:
-        seconds, bar_s = dwell.rest_s, np.round(dwell.dwell_s - dwell.rest_s, 3)
+        bar_s = np.round(dwell.dwell_s - dwell.rest_s, 3)
+        seconds = dwell.rest_s * (dwell.rest_s >= bar_s)  # Waits along a busy way would chain places together.
     owner, bar_s = dwell.owner[bar_s > 0], bar_s[bar_s > 0]
     offsets = offsets_from_starts(changes(owner))
     cut_s = np.zeros(dwell.owner.max(initial=0) + 1)
