@@ -17,7 +17,7 @@ from ..wander_plugin.errors import WanderError
 from ..wander_plugin.labels import as_text
 
 NUMBERS = {ogr.OFTInteger: (b"i", "i4"), ogr.OFTInteger64: (b"l", "i8"), ogr.OFTReal: (b"g", "f8")}
-INDEX_BYTES = 64 * 2**20  # Past this, GDAL builds the spatial index on disk.
+QUICK = {"OGR_SQLITE_SYNCHRONOUS": "OFF"}  # No wait for the disk after each batch.
 NULLABLE = 2
 _Release = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 _capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)(
@@ -67,26 +67,34 @@ class _Column(NamedTuple):
     buffers: list[Array]
 
 
-def append(path: str, table: str, names: list[str], batches: Iterable[tuple[list[Array], Packed | None]]) -> None:
-    """Each batch holds a column for each of the table's fields, and the rows' WKB. A column named fid is the key."""
+def append(
+    path: str, table: str, names: list[str], batches: Iterable[tuple[list[Array], Packed | None]], index_at: float
+) -> None:
+    """Each batch holds a column for each of the table's fields, and the rows' WKB. A column named fid is the key.
+
+    The spatial index is built at the end, which is quick but takes memory; or after `index_at` rows, and then kept up.
+    """
     dataset = layer = None
     try:
-        with gdal.ExceptionMgr(), gdal.config_options({"OGR_GPKG_MAX_RAM_USAGE_RTREE": str(INDEX_BYTES)}):
+        with gdal.ExceptionMgr(), gdal.config_options(QUICK):
             dataset = gdal.OpenEx(path, gdal.OF_VECTOR | gdal.OF_UPDATE, ["GPKG"])
             layer = dataset.GetLayerByName(table) if table else dataset.GetLayer(0)
             key, geometry = layer.GetFIDColumn(), layer.GetGeometryColumn()
             stored = iter([(field.name, field.type) for field in layer.schema])
             fields = [(key, ogr.OFTInteger64) if name.lower() == key else next(stored) for name in names]
-            # An index that is built at the end takes a fraction of the time.
             _on_index(dataset, "Disable", layer.GetName(), geometry)
-            dataset.StartTransaction()
+            done = 0
             for values, wkb in batches:
                 columns = [_column(*field, column) for field, column in zip(fields, values)]
                 if geometry and wkb is not None:
                     columns.append(_varying(geometry, b"z", wkb, wkb.lengths == 0))
+                dataset.StartTransaction()
                 _write(layer, columns, [f"FID={key}", *([f"GEOMETRY_NAME={geometry}"] if geometry else [])])
-            dataset.CommitTransaction()
-            _on_index(dataset, "Create", layer.GetName(), geometry)
+                dataset.CommitTransaction()
+                if done < index_at <= (done := done + len(values[0])):
+                    _on_index(dataset, "Create", layer.GetName(), geometry)
+            if done < index_at:
+                _on_index(dataset, "Create", layer.GetName(), geometry)
     except RuntimeError as error:
         raise WanderError(f"Could not write {path}: {error}") from None
     finally:

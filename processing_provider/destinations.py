@@ -40,6 +40,8 @@ class Place(NamedTuple):
                 QgsVectorFileWriter.deleteShapeFile(str(self.path))
             elif self.path.is_file():
                 self.path.unlink()
+                if self.path.suffix.lower() == ".csv":
+                    self.path.with_suffix(".csvt").unlink(missing_ok=True)
 
 
 def place_of(parameter: str, value: Any, expressions: Any, default_suffix: str = "") -> Place | None:

@@ -45,7 +45,8 @@ RESERVED = ("fid", "geom")  # A GeoPackage's own columns.
 SPREADSHEETS = (".csv", ".tsv", ".psv", ".ods")  # In xlsx a cell's type keeps it text.
 CSV_GEOMETRY = ["GEOMETRY=AS_WKT", "CREATE_CSVT=YES"]  # Without these a CSV file loses its positions.
 BULK_ROWS = 2000
-APPEND_ROWS = 50_000
+INDEX_ROWS = 1_500_000
+APPEND_ROWS = 20_000
 BATCH_ROWS = 5000
 
 
@@ -119,6 +120,8 @@ class Writer:
             for index, name in enumerate(fields.names()):
                 fields.rename(index, escaped(name))
         options = CSV_GEOMETRY if suffix == ".csv" and wkb_type != Qgis.WkbType.NoGeometry else []
+        if place is not None and suffix == ".csv" and not options:
+            place.path.with_suffix(".csvt").unlink(missing_ok=True)  # It would give the new columns the old types.
         sink, destination = run.tool.parameterAsSink(
             run.parameters, output.name, run.context, fields, wkb_type, run.frame.crs, layerOptions=options
         )
@@ -137,7 +140,8 @@ class Writer:
         finally:
             del sink  # Closes the file, even while an exception holds this frame.
         if batches is not None and place is not None:
-            append(str(place.path), place.table, fields.names(), batches)
+            # An import may be of any size. A tool that read a layer has had more memory in use than the index takes.
+            append(str(place.path), place.table, fields.names(), batches, np.inf if run.sources else INDEX_ROWS)
         if not len(table):
             run.log(f"{output.name} is empty: there was nothing to write.")
         return str(destination)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 
 import numpy as np
 
@@ -24,12 +25,25 @@ def as_numbers(values: Array) -> Floats:
     """A column as floats, with NaN for NULL and for text that is no number."""
     if values.dtype.kind in "iufb":
         return np.asarray(np.ma.filled(values.astype(float), np.nan))
-    if values.dtype.kind == "S":
+    mark = _thousands_mark(sample(values, 20))
+    if values.dtype.kind == "S" and not mark:
         texts = np.ma.filled(values, b"")
         parts = (_parsed(texts[start : start + NUMBER_BLOCK]) for start in range(0, len(texts), NUMBER_BLOCK))
         return np.concatenate([np.zeros(0), *parts])
     names, codes = encode_labels(values)
-    return np.array([*map(_number, names), np.nan])[codes]
+    plain = (name.replace(mark, "") if mark and is_grouped(name, mark) else name for name in names)
+    return np.array([*map(_number, plain), np.nan])[codes]
+
+
+def sample(values: Array, size: int = 50) -> list[str]:
+    """Some of the values that are not empty, evenly spread."""
+    texts = (as_text(value).strip() for value in values[:: max(1, len(values) // size)].tolist())
+    return [text for text in texts if text]
+
+
+def is_grouped(text: str, mark: str) -> bool:
+    """Whether this could be a number with `mark` between its thousands."""
+    return bool(re.fullmatch(rf"\s*[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(?!\{mark})([.,]\d+)?\s*", text))
 
 
 def as_flags(values: Array) -> Floats:
@@ -73,17 +87,27 @@ def _parsed(texts: Array) -> Floats:
     return numbers
 
 
+def _thousands_mark(texts: list[str]) -> str:
+    """`1,234` is over a thousand only in a column that has the other mark for its decimals, or a million."""
+    whole = " ".join(texts)
+    for mark, other in (",.", ".,"):
+        shown = mark in whole and (other in whole or whole.count(mark) > sum(mark in text for text in texts))
+        if shown and all(is_grouped(text, mark) for text in texts if mark in text):
+            return mark
+    return ""
+
+
 def _number(text: str) -> float:
     """Also `12,5`, `1.234,5`, `1 234.5`, `12 m` and a typeset minus."""
     try:
         return float(text.replace(",", "."))
     except ValueError:
-        text = text.strip().replace("\u2212", "-").removesuffix("m").rstrip()
-    if grouped := re.fullmatch(r"([-+]?\d{1,3})(([.,'\s])\d{3}(?:\3\d{3})*)(?!\3)([.,]\d+)?", text):
-        text = grouped[1] + grouped[2].replace(grouped[3], "") + (grouped[4] or "") if _is_grouped(grouped) else text
+        text = re.sub(
+            r"(?<=\d)[\s'\u2019](?=\d{3}\b)",
+            "",
+            unicodedata.normalize("NFKC", text).strip().replace("\u2212", "-").removesuffix("m").rstrip(),
+        )
+    for mark in ",.":
+        if is_grouped(text, mark) and text.count(",") + text.count(".") > 1:
+            text = text.replace(mark, "")
     return float(text.replace(",", ".")) if re.fullmatch(r"[-+]?\d+([.,]\d+)?", text) else np.nan
-
-
-def _is_grouped(number: re.Match[str]) -> bool:
-    """In `1,234 m` and `1.234 m` the mark is a decimal one, as it is without the unit."""
-    return bool(number[4]) or len(number[2]) > 4 or number[3] not in ".,"

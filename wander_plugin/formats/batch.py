@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import Array, Floats, Ints
 from ..labels import as_numbers
 
-BATCH_RECORDS = 20_000
+BATCH_RECORDS = 10_000
 SAME_MODES = {"walking": "walk", "on foot": "walk", "hiking": "walk", "cycling": "bike", "biking": "bike"}
 
 

@@ -11,9 +11,10 @@ import numpy as np
 
 from ..arrays import Array, Floats
 from ..errors import WanderError
-from ..labels import as_numbers, as_text, encode_labels
+from ..labels import as_numbers, encode_labels, sample
 from . import names
 from .formulas import unescaped
+from .sheets import joined
 
 _NUMBER = r"(\d+(?:\.\d+)?)"
 _MARK = r"(?:[^\w.+-]|[ºd])"  # Whatever stands for degrees, minutes and seconds.
@@ -37,8 +38,7 @@ class Position(NamedTuple):
 
     def read(self, header: Sequence[str], columns: dict[int, Array]) -> tuple[Floats, Floats]:
         if not self.in_degrees:
-            x, y = as_numbers(columns[self.x]), as_numbers(columns[self.y])
-            return np.where(np.abs(x) < 1e30, x, np.nan), np.where(np.abs(y) < 1e30, y, np.nan)
+            return _planar(columns[self.x], columns[self.y])
         x, y = (
             degrees(columns[index], letters, None if side is None else columns[side])
             / (1e7 if names.key(header[index]).endswith("e7") else 1)
@@ -113,17 +113,30 @@ def plain_labels(values: Array, what: str) -> Array:
             f"{what} holds '{garbled[:60]}', which is not in the expected encoding. Set ENCODING: for most files "
             "saved on Windows it is windows-1252, and for Unicode text utf-16."
         )
-    plain = (unicodedata.normalize("NFC", unescaped(label)) for label in labels)
+    plain = (unicodedata.normalize("NFC", unescaped(label).replace("\xa0", " ")) for label in labels)
     return np.array([*plain, None], dtype=object)[codes]
-
-
-def sample(values: Array) -> list[str]:
-    texts = (as_text(value).strip() for value in values[:: max(1, len(values) // 50)].tolist())
-    return [text for text in texts if text]
 
 
 def mostly(texts: list[str], test: Callable[[str], object]) -> bool:
     return 2 * sum(bool(test(text)) for text in texts) > len(texts)
+
+
+def _planar(x: Array, y: Array) -> tuple[Floats, Floats]:
+    """Read together, because either may show what the commas and points in both mean."""
+    if x.dtype.kind in "SO" and y.dtype.kind in "SO":
+        both = joined([x, y]) if x.dtype == object or y.dtype == object else np.ma.concatenate([x, y])
+        numbers, texts = as_numbers(both), sample(both, 200)
+        marked = [text for text in texts if "." in text or "," in text]
+        hundreds = sum(bool(re.fullmatch(r"-?\d{3}", text)) for text in texts)
+        unsure = marked and all(re.fullmatch(r"-?[1-9]\d?[.,]\d{3}", text) for text in marked)
+        if unsure and hundreds > max(1, len(texts) // 50):
+            raise WanderError(
+                f"The position '{marked[0]}' may have decimals or thousands. Save x and y without thousands separators."
+            )
+    else:
+        numbers = np.append(as_numbers(x), as_numbers(y))
+    numbers[~(np.abs(numbers) < 1e30)] = np.nan
+    return numbers[: len(x)], numbers[len(x) :]
 
 
 def _is_plain(text: str) -> bool:

@@ -20,8 +20,9 @@ from .cells import refuse_bare_degrees
 from .settings import ImportSettings, PersonFrom
 
 EARLIEST_S = 347_155_200.0  # 1981. Clocks that were never set show 1970, or the start of GPS in 1980.
-FLUSH_ROWS = 100_000
+FLUSH_ROWS = 20_000
 KEPT = {"x": "f8", "y": "f8", "time": "f8", "accuracy_m": "f8", "utc_offset_s": "f4", "origin": "i4", "mode": "i4"}
+MEASURES = ("x", "y", "time", "accuracy_m", "utc_offset_s")
 REJECTED = {"origin": "i4", "line": "i8", "time": "f8", "fault": "u1"}
 
 ToDegrees = Callable[[Floats, Floats], tuple[Floats, Floats]]
@@ -38,17 +39,25 @@ class Origin(NamedTuple):
 
 
 class Growing:
-    """Columns that grow in place, so that a huge file needs its memory only once."""
+    """A column that grows in place, and takes no memory while its values are all the same."""
 
-    def __init__(self, types: dict[str, str]) -> None:
-        self._types, self._buffers = types, {name: bytearray() for name in types}
+    def __init__(self, kind: str) -> None:
+        self._kind, self._bytes, self._count = np.dtype(kind), bytearray(), 0
 
-    def add(self, columns: dict[str, Array], rows: Array | slice) -> None:
-        for name, buffer in self._buffers.items():
-            buffer += np.ascontiguousarray(columns[name][rows], self._types[name]).data
+    def add(self, values: Array) -> None:
+        size, added = self._kind.itemsize, values.astype(self._kind).tobytes()
+        if len(self._bytes) > size:
+            self._bytes += added
+        elif added != (self._bytes or added[:size]) * len(values):
+            self._bytes = self._bytes * self._count + added
+        elif not self._bytes:
+            self._bytes += added[:size]
+        self._count += len(values)
 
-    def take(self) -> dict[str, Array]:
-        return {name: np.frombuffer(self._buffers.pop(name), kind) for name, kind in self._types.items()}
+    def take(self) -> Array:
+        """Read-only if its values are all the same."""
+        column, self._bytes = np.frombuffer(self._bytes, self._kind), bytearray()
+        return column if len(column) == self._count else np.broadcast_to(column, self._count)
 
 
 class Collector:
@@ -56,7 +65,8 @@ class Collector:
         self.settings, self.to_degrees = settings, to_degrees
         self.origins: dict[Origin, int] = {}
         self.modes: dict[str, int] = {}
-        self.kept, self.rejected = Growing(KEPT), Growing(REJECTED)
+        self.kept = {name: Growing(kind) for name, kind in KEPT.items()}
+        self.rejected = {name: Growing(kind) for name, kind in REJECTED.items()}
         self.unreadable_time = ""  # The first one, as an example.
         self._pending: list[dict[str, Array | float]] = []
         self._pending_rows = 0
@@ -114,6 +124,10 @@ class Collector:
             key = Origin(file, batch.sheet, person, batch.planar, batch.stand_in)
             return self.origins.setdefault(key, len(self.origins))
 
+        if batch.utc_offset_s is not None:
+            batch = batch._replace(
+                utc_offset_s=np.where(np.abs(batch.utc_offset_s) < DAY_S, batch.utc_offset_s, np.nan)
+            )
         fault = 0 if batch.fault is None else batch.fault
         origins: Array | int
         if batch.person is None or self.settings.person_from in (PersonFrom.FOLDER, PersonFrom.FILE_NAME):
@@ -124,7 +138,7 @@ class Collector:
             fault = np.where((codes < 0) & (fault == 0), np.uint8(Fault.NO_PERSON), fault)
         self._pending.append(
             {
-                **{name: np.nan if (value := getattr(batch, name)) is None else value for name in _FLOATS},
+                **{name: np.nan if (value := getattr(batch, name)) is None else value for name in MEASURES},
                 "line": batch.line,
                 "origin": origins,
                 "fault": fault,
@@ -145,7 +159,7 @@ class Collector:
         for part in self._pending:
             rows = slice(start, start := start + np.size(part["line"]))
             for name, column in columns.items():
-                column[rows] = part[name] if name != "utc_offset_s" else np.clip(part[name], -DAY_S, DAY_S)
+                column[rows] = part[name]
         self._pending, self._pending_rows = [], 0
         x, y, time, fault, on_earth = (*(columns[name] for name in ("x", "y", "time", "fault")), ~columns["planar"])
         time[~(np.abs(time) < 1e11)] = np.nan
@@ -161,8 +175,6 @@ class Collector:
         ):
             fault[rows_at_fault & (fault == 0)] = reason
         x[on_earth & (x > 180)] -= 360
-        self.kept.add(columns, fault == 0 if fault.any() else slice(None))
-        self.rejected.add(columns, np.flatnonzero(fault))
-
-
-_FLOATS = ("x", "y", "time", "accuracy_m", "utc_offset_s")
+        for store, chosen in ((self.kept, fault == 0), (self.rejected, fault != 0)):
+            for name, growing in store.items():
+                growing.add(columns[name][chosen])

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from ..labels import encode_labels
+from ..labels import encode_labels, sample
+from ..tracks.times import SPREADSHEET_1970
 from ..tracks.timetext import as_bytes, is_date_only
 from . import names
-from .cells import mostly, sample
+from .cells import mostly
 
 _CLOCK = re.compile(
     r"(?:1899.12.3[01][ T])?(\d\d?[:.]\d\d[\d:.,]*(\W?[ap]\.?m\.?)? ?(z|utc|gmt|[+-][\d:]+)?|\d{1,6})", re.I
@@ -58,7 +59,11 @@ class TimeColumns(NamedTuple):
 
     def _day(self, text: str) -> str:
         day = re.sub(r"[ T]00?:00(:00(\.0+)?)?Z?$", "", text.strip())
-        return f"20{day:0>6}" if self.short_years and re.fullmatch(r"\d{5,6}", day) else day
+        if self.short_years and re.fullmatch(r"[0-9]{5,6}", day):
+            return f"20{day:0>6}"
+        if re.fullmatch(r"[3-5][0-9]{4}", day):  # A spreadsheet's count of days, which lost its date format.
+            return str(np.datetime64(int(day) - SPREADSHEET_1970, "D"))
+        return day
 
     def _is_day(self, text: str) -> bool:
         return is_date_only(self._day(text)) or bool(re.fullmatch(r"(19|20)\d{6}", self._day(text)))

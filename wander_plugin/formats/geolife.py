@@ -19,10 +19,10 @@ PLT = Dialect(",", 7, 7)
 
 
 def read_plt(text: IO[str], _settings: ImportSettings) -> Iterator[Batch]:
-    for _ in range(HEADER_LINES):
-        text.readline(1000)
-    line = HEADER_LINES + 1
+    line = 1
     for block in blocks(text):
+        if line == 1:
+            block, line = "".join(block.split("\n", HEADER_LINES)[HEADER_LINES:]), HEADER_LINES + 1
         rows = split(block, PLT, (0, 1, 5, 6), line)
         latitude, longitude, day, clock = rows.columns
         written = np.char.add(np.char.add(as_bytes(day), b" "), as_bytes(clock))

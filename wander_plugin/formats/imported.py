@@ -106,8 +106,11 @@ class Imported:
             time = self.fixes["time"][offsets[index] : offsets[index + 1]]
             steps = np.diff(time)
             longest, gaps = steps.max(initial=0), np.count_nonzero(steps > gap_s)
-            steps = steps[steps > 0]
-            usual = round(float(np.median(steps, overwrite_input=True)), 3) if len(steps) else np.nan
+            # The median of the steps that take time, found in place.
+            usual = np.nan
+            if longest:
+                steps.partition(middle := len(steps) - 1 - int(np.count_nonzero(steps)) // 2)
+                usual = round(float(steps[middle]), 3)
             figures[:, index] = time[0], time[-1], time[-1] - time[0], usual, gaps, longest if gaps else 0
         cells = person % max(count, 1) * len(Fault) + self.rejects["fault"]
         faults = np.bincount(cells, minlength=count * len(Fault)).reshape(count, len(Fault))
@@ -141,7 +144,7 @@ class Imported:
         if stand_ins := [self.origins[index] for index in present if self.origins[index].stand_in]:
             found.append(
                 f"Files with visits or waypoints but no track: {len(stand_ins):,}, such as {self._file(stand_ins[0])}. "
-                "Their times and places are imported as fixes, which show stays but not routes."
+                "Their times and places are imported as fixes, which may be too sparse to show routes."
             )
         if self.planar:
             found.append("x and y have no CRS, so the layer has none. If they are map coordinates, set TABLE_CRS.")

@@ -58,7 +58,10 @@ def import_tracks(
     except Stop as stop:
         raise stop.error from None
     files.problems += [FileProblem(file, "broken_file", problem) for file, problem in collector.finish()]
-    origins, fixes, rejects = list(collector.origins), collector.kept.take(), collector.rejected.take()
+    origins = list(collector.origins)
+    fixes, rejects = (
+        {name: each.take() for name, each in store.items()} for store in (collector.kept, collector.rejected)
+    )
     progress(0.9)
     used = np.bincount(fixes["origin"], minlength=len(origins)) > 0
     planar = _set_aside_misfits(origins, used, files, settings)
@@ -158,6 +161,7 @@ def _join_modes(fixes: Columns, origins: list[Origin], files: _Files, collector:
     scopes = {scope: index for index, scope in enumerate(files.modes)}
     if not scopes:
         return
+    fixes["mode"] = np.require(fixes["mode"], requirements="W")
     around = (
         (files.names[origin.file][:depth] for depth in range(len(files.names[origin.file]), -1, -1))
         for origin in origins
@@ -194,7 +198,8 @@ def _sort(fixes: Columns, person_of_origin: Ints) -> None:
         order = np.lexsort((time, person))
         del person, time
         for column in fixes.values():
-            column[:] = column[order]
+            if column.flags.writeable:
+                column[:] = column[order]
 
 
 def _select(columns: Columns, keep: Array) -> None:
@@ -220,9 +225,9 @@ def _drop_stand_ins(fixes: Columns, origins: list[Origin], used: Array) -> None:
 
 def _fill_offsets(fixes: Columns, clock: Clock) -> None:
     """Later tools trust the column only if it is complete. Left empty, they go by the sun and say so."""
-    offset = fixes["utc_offset_s"]
-    wanted = np.isnan(offset) | (clock.zone is not None)
+    wanted = np.isnan(fixes["utc_offset_s"]) | (clock.zone is not None)
     if clock.zone is not None or not wanted.all():
+        offset = fixes["utc_offset_s"] = np.require(fixes["utc_offset_s"], requirements="W")
         for start in range(0, len(offset), 200_000):
             rows = start + np.flatnonzero(wanted[start : start + 200_000])
             offset[rows] = clock.offset_s(fixes["time"][rows], rows, fixes["x"][rows])
