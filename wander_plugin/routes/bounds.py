@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints, group_means, offsets_from_counts, owners, ranges, reduce_groups
+from ..arrays import Array, Floats, Ints, group_means, offsets_from_counts, owners, range_sums, ranges, reduce_groups
 from ..progress import Progress, silent
 from .curves import Curves, norms
 from .settings import Measure
@@ -20,10 +20,7 @@ class Bounds:
     def __init__(self, curves: Curves, measure: Measure) -> None:
         self.curves, self.measure = curves, measure
         self.start, self.end = curves.points[:, curves.first], curves.points[:, curves.last]
-        self.low, self.high = (
-            np.array([reduce_groups(pick, axis, curves.offsets) for axis in curves.points])
-            for pick in (np.minimum, np.maximum)
-        )
+        self.low, self.high = curves.box
 
     @cached_property
     def keys(self) -> Floats:
@@ -51,7 +48,7 @@ class Bounds:
         large = np.flatnonzero(counts[one] * counts[other] > 8 * PIECES**2)
         for start in range(0, len(large), BATCH_PAIRS):
             progress(start / len(large))
-            centre, radius, size = self._pieces
+            centre, radius, size, spread = self._pieces
             batch = large[start : start + BATCH_PAIRS]
             a, b = one[batch], other[batch]
             apart = norms(centre.take(a, axis=2)[:, :, None] - centre.take(b, axis=2)[:, None])
@@ -61,7 +58,7 @@ class Bounds:
                 (b, (apart - radius[:, None, a]).min(axis=0)),
             ):
                 if self.measure is Measure.DTW:
-                    directed = (size[:, own] * np.maximum(nearest - radius[:, own], 0)).sum(axis=0)
+                    directed = np.maximum(size[:, own] * nearest - spread[:, own], 0).sum(axis=0)
                 else:
                     directed = nearest.max(axis=0)
                 bound[batch] = np.maximum(bound[batch], directed)
@@ -72,8 +69,8 @@ class Bounds:
         return np.array([group_means(axis, self.curves.offsets) for axis in self.curves.points])
 
     @cached_property
-    def _pieces(self) -> tuple[Floats, Floats, Ints]:
-        """Each piece's middle point, its reach up to the next piece's first point, and its number of points."""
+    def _pieces(self) -> tuple[Floats, Array, Array, Array]:
+        """Each piece's middle point, reach up to the next piece, number of points, and their summed reach."""
         curves = self.curves
         cuts = curves.first[:, None] + curves.counts[:, None] * np.arange(PIECES + 1) // PIECES
         first, stop = cuts[:, :-1].ravel(), cuts[:, 1:].ravel()
@@ -82,4 +79,6 @@ class Bounds:
         reach = norms(curves.points[:, ranges(first, counts)] - curves.points[:, middle[owners(offsets)]])
         radius = reduce_groups(np.maximum, reach, offsets)
         centre = curves.points.take(middle.reshape(-1, PIECES).T, axis=1)
-        return centre, radius.reshape(-1, PIECES).T, (stop - first).reshape(-1, PIECES).T
+        spread = range_sums(reach, offsets[:-1], offsets[:-1] + stop - first)
+        radius, size, spread = (each.reshape(-1, PIECES).T for each in (radius, stop - first, spread))
+        return centre, radius, size, spread

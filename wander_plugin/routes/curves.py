@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints, offsets_from_counts, owners, ranges, ratio, search_in_groups
+from ..arrays import Array, Floats, Ints, offsets_from_counts, owners, ranges, ratio, reduce_groups, search_in_groups
 from ..errors import WanderError
 from ..table import Shapes
 from ..tracks.space import METRES_PER_DEGREE, Space
@@ -77,6 +77,12 @@ class Curves:
     @cached_property
     def length_m(self) -> Floats:
         return self.along_m[self.last] - self.along_m[self.first]
+
+    @cached_property
+    def box(self) -> Floats:
+        """Each curve's least and greatest value on each axis."""
+        picks = (np.minimum, np.maximum)
+        return np.array([[reduce_groups(pick, axis, self.offsets) for axis in self.points] for pick in picks])
 
     def joined(self, other: Curves) -> Curves:
         offsets = np.append(self.offsets, other.offsets[1:] + self.offsets[-1])
