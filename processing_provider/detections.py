@@ -48,8 +48,8 @@ def read_graph(run: Run, detections: Detections) -> SensorGraph:
     pairs = len(graph.sensors) * (len(graph.sensors) - 1) // 2
     how = "proposed" if settings.threshold is None else "given"
     run.log(f"{settings.graph.name} graph, {how} threshold {threshold:g}: {near:,} of {pairs:,} pairs are neighbours.")
-    if near == pairs > 0:
-        run.warn("All sensors are neighbours of each other, so no move can be told from ping-pong.")
+    if near > 0.9 * pairs:
+        run.warn("Nearly all sensors are neighbours of each other, so a move can hardly be told from ping-pong.")
     elif (missed := graph.ping_pong_missed(settings)) > 0.1:
         run.warn(
             f"{missed:.0%} of the ping-pong is between sensors that are not neighbours, and will look like moves. "

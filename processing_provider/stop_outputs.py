@@ -9,7 +9,11 @@ OBSERVED = Field("observed_s", Kind.REAL, "Of which observed (s)")
 PERIOD_FIELDS = (PERSON, START_TIME, END_TIME, DURATION, OBSERVED, Field("bridged_s", Kind.REAL, "Of which silent (s)"))
 SENSOR = Field("sensor", Kind.TEXT, "Sensor")
 SEEN, SILENT = "observed_s >= bridged_s", "observed_s < bridged_s"
-PERIOD_COUNTS = (Figure("STOP_COUNT", "Stops"), Figure("MOVE_COUNT", "Moves"))
+PERIOD_FIGURES = (
+    Figure("STOP_COUNT", "Stops"),
+    Figure("MOVE_COUNT", "Moves"),
+    Figure("UNKNOWN_SHARE", "Share of the time that is neither"),
+)
 
 EDGE_FIELDS = (
     Field("sensor_a", Kind.TEXT, "Sensor"),

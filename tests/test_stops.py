@@ -61,6 +61,15 @@ def test_a_noisy_day_at_one_fix_a_second_is_one_stop(method):
     assert (found.time[np.concatenate(stops)] - START).tolist() == pytest.approx([720, 720 + DAY], abs=70)
 
 
+def test_a_long_silence_between_two_spots_is_reported_as_unknown(provider):
+    assert run("detectstops", INPUT=fix_layer(by_minute(*STILL, (100, 5000))))["UNKNOWN_SHARE"] == 0.9
+
+
+def test_a_slow_walk_in_and_out_is_not_part_of_a_short_stop():
+    found = tracks(then(walk((-200, 0), (0, 0), speed=0.5), rest((0, 0), 240), walk((0, 0), (0, 200), speed=0.5)))
+    assert (found.time[np.concatenate(detect_stops(found).stops)] - START).tolist() == pytest.approx([400, 640], abs=33)
+
+
 def test_pacing_is_no_stop():
     assert not len(detect_stops(tracks(walk(*[(0, 0), (45, 0)] * 15, every=2))).stops.first)
 

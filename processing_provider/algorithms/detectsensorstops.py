@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from ...wander_plugin.stops.settings import PrivacySettings, SensorStopSettings
 from ..outputs import Field, Kind
 from ..parameters import ANY_TABLE, Parameter, layer, setting
-from ..stop_outputs import PERIOD_COUNTS, SENSOR, THRESHOLD, moves_output, stops_output
+from ..stop_outputs import PERIOD_FIGURES, SENSOR, THRESHOLD, moves_output, stops_output
 from ..stop_parameters import detection_parameters, duration_parameter, move_gap_parameter, observed_gap_parameter
 from ..tool import Group, Results, Tool
 
@@ -37,7 +37,7 @@ class DetectSensorStops(Tool):
             Field("from_sensor", Kind.TEXT, "From sensor"),
             Field("to_sensor", Kind.TEXT, "To sensor"),
         ),
-        *PERIOD_COUNTS,
+        *PERIOD_FIGURES,
         THRESHOLD,
     )
 
@@ -84,7 +84,6 @@ class DetectSensorStops(Tool):
         return {
             "STOPS": lambda: found.stop_table(names),
             "MOVES": lambda: found.move_table(names),
-            "STOP_COUNT": len(found.periods.stops.first),
-            "MOVE_COUNT": len(found.periods.moves.first),
+            **{name.upper(): value for name, value in found.periods.figures(found.detections.step_s).items()},
             THRESHOLD.name: graph.threshold(settings.neighbours),
         }

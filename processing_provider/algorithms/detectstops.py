@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from ...wander_plugin.stops.settings import StopSettings
 from ..outputs import FIXES, LENGTH, SPEED
 from ..parameters import Parameter
-from ..stop_outputs import PERIOD_COUNTS, moves_output, stops_output
+from ..stop_outputs import PERIOD_FIGURES, moves_output, stops_output
 from ..stop_parameters import duration_parameter, method_parameters, move_gap_parameter, observed_gap_parameter
 from ..tool import Group, Results, Tool
 from ..track_parameters import fix_parameters
@@ -29,7 +29,7 @@ class DetectStops(Tool):
     outputs = (
         stops_output("One point for each stop, at the mean of its fixes.", FIXES),
         moves_output("One line for each move.", LENGTH, SPEED, FIXES),
-        *PERIOD_COUNTS,
+        *PERIOD_FIGURES,
     )
 
     def inputs(self) -> list[Parameter]:
@@ -45,10 +45,9 @@ class DetectStops(Tool):
         from ...wander_plugin.stops.detection import detect_stops, move_table, stop_table
 
         tracks, settings = run.fixes().tracks, run.settings(StopSettings)
-        stops, moves = detect_stops(tracks, settings, run.stage(30, 80))
+        stops, moves = periods = detect_stops(tracks, settings, run.stage(30, 80))
         return {
             "STOPS": lambda: stop_table(tracks, stops, settings.gap_s),
             "MOVES": lambda: move_table(tracks, moves, settings.gap_s),
-            "STOP_COUNT": len(stops.first),
-            "MOVE_COUNT": len(moves.first),
+            **{name.upper(): value for name, value in periods.figures(tracks.step_s).items()},
         }

@@ -4,6 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ...wander_plugin.stops.settings import Dwell, PlaceSettings
+from ...wander_plugin.tracks.settings import TripSettings
 from ..outputs import (
     CELL_FIELDS,
     DURATION,
@@ -21,7 +22,7 @@ from ..parameters import POLYGONS, Parameter, field, layer, setting
 from ..stop_outputs import OBSERVED
 from ..styles import BLUE, GREEN, ORANGE, fill, translucent
 from ..tool import Group, Results, Tool
-from ..track_parameters import fix_parameters, trip_parameters
+from ..track_parameters import fix_parameters
 
 if TYPE_CHECKING:
     from ..run import Run
@@ -101,7 +102,7 @@ class FindPlaces(Tool):
     )
 
     def inputs(self) -> list[Parameter]:
-        place = partial(setting, PlaceSettings)
+        place, stay = partial(setting, PlaceSettings), partial(setting, TripSettings)
         return [
             *fix_parameters(trip_field=False),
             place(
@@ -156,7 +157,13 @@ class FindPlaces(Tool):
                 "DBSCAN's least number of points. If empty, 1 for time in stays and 3 for all time.",
                 minimum=1,
             ),
-            *(each for each in trip_parameters() if each.name() != "MIN_TRIP_M"),
+            stay("stay_duration_s", "Shortest stay (s)", "Lower it to find places of brief visits.", minimum=1),
+            stay("stay_radius_m", "Radius of a stay (m)", "Raise it for noisy devices.", minimum=0.01),
+            stay(
+                "gap_s",
+                "Longest silence that counts as observed (s)",
+                "Outside a stay, a longer one adds no dwell time. Keep it well above the usual interval.",
+            ),
         ]
 
     def compute(self, run: Run) -> Results:

@@ -20,6 +20,12 @@ class Periods(NamedTuple):
     stops: Stretches
     moves: Stretches
 
+    def figures(self, step_s: Floats) -> dict[str, float]:
+        """The counts, and the share of the time from each first to last observation that is in neither."""
+        known_s, total_s = sum(range_sums(step_s, first + 1, last + 1).sum() for first, last in self), step_s.sum()
+        unknown = round(max(1 - known_s / total_s, 0), 6) if total_s else np.nan
+        return {"stop_count": len(self.stops.first), "move_count": len(self.moves.first), "unknown_share": unknown}
+
 
 def moves_between(stops: Stretches, starts: Bools, step_s: Floats, max_gap_s: float) -> Stretches:
     """All that is in no stop, less the silences too long to tell what happened in them."""
