@@ -61,8 +61,8 @@ class Timing:
 
     def slots_around(self, diary: Diary) -> Floats:
         """Every time at which it is due, from before the diary until after it."""
-        start, stop = diary.first_day * DAY_S, (diary.first_day + len(diary.recorded)) * DAY_S
-        start, stop = start - DAY_S - self.phases_s[-1], stop + DAY_S - self.phases_s[0]
+        start = (diary.first_day - 1) * DAY_S - self.phases_s[-1]
+        stop = (diary.first_day + len(diary.recorded) + 1) * DAY_S - self.phases_s[0]
         turns = np.arange(start // self.period_s, stop // self.period_s + 2)
         due: Floats = (turns[:, None] * self.period_s + self.phases_s).ravel()
         return due
