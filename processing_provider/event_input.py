@@ -9,10 +9,12 @@ from ..wander_plugin.arrays import Array
 from ..wander_plugin.errors import WanderError
 from ..wander_plugin.labels import encode_labels
 from ..wander_plugin.routines.events import EventRows, Events, clean_events
+from ..wander_plugin.table import Table
 from ..wander_plugin.tracks.settings import TimeSettings
 from .outputs import END_TIME, PERSON, START_TIME, UTC_OFFSET
-from .routine_parts import DUE_TIME, ROUTINE
+from .routine_parts import DUE_TIME, OCCURRENCE_FIELDS, REASON, ROUTINE
 from .run import Run
+from .tables import read_table
 
 
 def read_events(run: Run, label_field: str | None = None) -> tuple[Events, Array | None]:
@@ -59,6 +61,16 @@ def read_stretches(run: Run, name: str, events: Events) -> Events:
     if len(events.people) == 1:
         values.setdefault("person", np.repeat(events.people, len(values["time"])))
     return _cleaned(run, name, EventRows(**values))
+
+
+def read_checks(run: Run, people: Array) -> Table | None:
+    """For the report, which is about these people."""
+    if "ROUTINE_CHECKS" not in run.sources:
+        return None
+    checks = read_table(run, "ROUTINE_CHECKS", (*OCCURRENCE_FIELDS, UTC_OFFSET), optional=(REASON,))
+    if others := sorted(map(str, {*checks["person"]} - {*people})):
+        run.warn(f"ROUTINE_CHECKS: people left out, as they have no fixes: {len(others):,} (first: '{others[0]:.60}').")
+    return checks
 
 
 def _first(run: Run, name: str, *fields: str | None) -> str | None:

@@ -15,6 +15,7 @@ EVENTS = Field("events", Kind.TEXT, "Events, in their usual order")
 TIMING = Field("timing", Kind.TEXT, "When")
 SPREAD = Field("spread_s", Kind.REAL, "Standard deviation of the start (s)")
 OCCURRENCES = Field("occurrences", Kind.INTEGER, "Occurrences")
+REASON = Field("reason", Kind.TEXT, "Reason")
 DUE_TIME = Field("due_time", Kind.TIME, "Due (UTC)")
 OCCURRENCE_FIELDS = (PERSON, ROUTINE, STATUS, DUE_TIME, START_TIME, END_TIME)
 
@@ -47,6 +48,16 @@ def event_parameters() -> list[Parameter]:
         ),
         *time_parameters(),
     ]
+
+
+def checks_parameter() -> Parameter:
+    return layer(
+        "ROUTINE_CHECKS",
+        "Routine checks",
+        "The checks from Check routines, with people named as in the fixes. Adds routines and breaks by day and hour.",
+        ANY_TABLE,
+        optional=True,
+    )
 
 
 def discovery_parameters(*, advanced: bool) -> list[Parameter]:

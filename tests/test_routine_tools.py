@@ -6,6 +6,7 @@ import pytest
 from event_logs import DAY, HOUR, MONDAY, Planted, live, noise
 from layers import Log, column, fix_layer, qgis_process, rows_of, run, saved, table, utc
 from qgis.core import QgsProcessingException
+from walks import walk
 
 FIELDS = {"TIME_FIELD": "time", "EVENT_FIELD": "event"}
 TEA = Planted(("kettle", "cup", "milk"), [24], 8 * HOUR)
@@ -161,3 +162,17 @@ def test_recognised_activities_are_events_in_their_turn():
     assert {"person": "1", "labelled": "in bed", "recognized": "in bed", "slices": 1680} in rows_of(result["CONFUSION"])
     found = run("discoverroutines", "ROUTINES", INPUT=result["OUTPUT"], TIME_FIELD="start_time", EVENT_FIELD="activity")
     assert "01:00" in column(found["ROUTINES"], "usual_time")
+
+
+def test_the_report_shows_routines_and_keeps_their_names_as_text(tmp_path):
+    tea = TEA._replace(names=("<b>kettle</b>", "cup"))
+    rows = [row for row in life_rows("1", [tea]) if not (row[3] and (row[1] - MONDAY) // DAY == 30)]
+    fields = {"INPUT": layer_of(rows + life_rows("2", [CLUB])), "MODELS": str(tmp_path / "m.json"), **FIELDS}
+    run("learnroutines", **fields)
+    checks, page = run("checkroutines", "CHECKS", **fields)["CHECKS"], tmp_path / "report.html"
+    fixes = fix_layer(walk((0, 0), (800, 0)))
+    run("wanderingreport", INPUT=fixes, ROUTINE_CHECKS=checks, REPORT=str(page), log=(log := Log()))
+    html = page.read_text(encoding="utf-8")
+    assert "41 routines completed, and 1 break on 1 day" in html
+    assert "<td>31 January 2024</td><td><bdi>&lt;b&gt;kettle&lt;/b&gt; and cup" in html
+    assert any("no fixes: 1 (first: '2')" in warning for warning in log.warnings)

@@ -7,7 +7,7 @@ from qgis.core import QgsProcessingParameterFile
 from ...wander_plugin.routines.settings import CheckSettings
 from ..outputs import PERSON, UTC_OFFSET, Field, Figure, FileOutput, Geometry, Kind, LayerOutput
 from ..parameters import Parameter, described, setting
-from ..routine_parts import DATE, JSON_FILES, OCCURRENCE_FIELDS, event_parameters
+from ..routine_parts import DATE, JSON_FILES, OCCURRENCE_FIELDS, REASON, event_parameters
 from ..tool import Group, Results, Tool
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class CheckRoutines(Tool):
             Geometry.NONE,
             (
                 *OCCURRENCE_FIELDS,
-                Field("reason", Kind.TEXT, "Reason"),
+                REASON,
                 Field("membership", Kind.REAL, "Closeness to the usual time (0 to 1)"),
                 DATE,
                 UTC_OFFSET,

@@ -8,6 +8,7 @@ from ...wander_plugin.tracks.settings import TripSettings
 from ...wander_plugin.trend.settings import TrendSettings
 from ..outputs import Figure, FileOutput
 from ..parameters import Parameter, setting
+from ..routine_parts import checks_parameter
 from ..tool import Group, Results, Tool
 from ..trend_parameters import mobility_parameters, verdict_parameters
 from .detectwandering import DetectWandering
@@ -54,6 +55,7 @@ class WanderingReport(Tool):
                 minimum=1,
                 maximum=30,
             ),
+            checks_parameter(),
             *verdict_parameters(),
             *mobility_parameters(),
         ]
@@ -62,6 +64,7 @@ class WanderingReport(Tool):
         from ...wander_plugin.mobility.daily import daily_mobility
         from ...wander_plugin.report.page import refuse_crowds, write_report
         from ...wander_plugin.report.study import Study
+        from ..event_input import read_checks
         from ..homes import read_homes
         from ..report_input import history_lines, reading_notes, settings_used, whole_streams
 
@@ -79,6 +82,7 @@ class WanderingReport(Tool):
             detected["EPISODES"](),
             mobility.days,
             history=history_lines(run),
+            routines=read_checks(run, mobility.days["person"]),
             notes=[*reading_notes(streams), *mobility.warnings],
             used=settings_used(run),
             settings=run.settings(ReportSettings),

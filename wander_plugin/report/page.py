@@ -16,12 +16,13 @@ from .diagnostics import diagnostics
 from .hours import hours
 from .maps import maps
 from .markup import Html, aside, table, tag
+from .routines import routines
 from .study import Person, Study
 from .summary import COHORT_HEADS, badge, cohort_row, summary, verdict_of
 from .timeline import timeline
 
 Section = Callable[[Person], Html]  # Empty where it has nothing to show.
-SECTIONS: tuple[Section, ...] = (summary, timeline, calendar, hours, maps, daily_life, coverage, diagnostics)
+SECTIONS: tuple[Section, ...] = (summary, timeline, calendar, hours, maps, daily_life, routines, coverage, diagnostics)
 MAX_PEOPLE = 500
 NO_NETWORK = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 PREFACE = (

@@ -27,6 +27,7 @@ class Study:
     days: Table  # From `daily_mobility`; it names everyone.
     history: Table | None = None  # Trips with lines, where the detector did not use the earlier ones of `trips`.
     backdrop: Shapes | None = None  # Outlines to draw under every map, such as a floor plan.
+    routines: Table | None = None  # The checks of `check_routines`.
     notes: Sequence[str] = ()
     used: Sequence[tuple[str, str, str]] = ()  # Each setting's label, name and value.
     settings: ReportSettings = ReportSettings()
