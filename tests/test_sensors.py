@@ -65,6 +65,13 @@ def test_pivots_are_those_of_the_plain_loop(seed):
     assert find_pivots(detections, one, other).tolist() == [*expected, len(rows)]
 
 
+def test_devices_keep_their_names_across_batches(monkeypatch):
+    monkeypatch.setattr("wander.wander_plugin.stops.detections.BATCH_ROWS", 2)
+    device = np.array(["c", "a", None, "b", "a"], dtype=object)
+    found, _ = sort_detections({"device": device, "time": START + np.arange(5), "sensor": np.zeros(5)})
+    assert (found.devices[found.device].tolist(), found.row.tolist()) == ([*"aabc"], [1, 4, 3, 0])
+
+
 def test_the_graph_has_distances_lines_and_the_ping_pong_pairs_as_neighbours(provider):
     found = run("buildsensorgraph", "EDGES", "LINES", INPUT=heard(ERRAND), SENSORS=positions(), **FIELDS)
     edges = {row["sensor_a"] + row["sensor_b"]: row for row in rows_of(found["EDGES"])}

@@ -13,7 +13,7 @@ import numpy as np
 from ..arrays import Array, Bools, Floats, Ints, changes, differences, offsets_from_starts
 from ..errors import WanderError
 from ..labels import as_numbers, encode_labels
-from ..progress import Progress, silent
+from ..progress import Progress, part, silent
 from ..tracks.cleaning import UNNAMED_PERSON
 from ..tracks.settings import TimeSettings
 from ..tracks.space import PLANE, Space
@@ -21,6 +21,7 @@ from ..tracks.times import Clock, read_times
 
 MAX_SENSORS = 50_000
 HASH_DIGITS = 16
+BATCH_ROWS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ def sort_detections(
     count = len(columns["time"])
     devices, device = np.array([UNNAMED_PERSON], dtype=object), np.zeros(count, dtype=np.int64)
     if "device" in columns:
-        devices, device = encode_labels(columns.pop("device"))
+        devices, device = _devices(columns.pop("device"), part(progress, 0, 0.3))
     progress(0.3)
     time, clock = read_times(columns.pop("time"), times, person=device)
     device = device.astype(np.int32)
@@ -129,6 +130,19 @@ def hashed(names: Array, salt: str = "") -> Array:
     digests = [hmac.digest(key, name.encode(), hashlib.sha256).hex()[:HASH_DIGITS] for name in names.tolist()]
     # The letter keeps a spreadsheet from reading one such as 1234e5 as a number.
     return np.array([f"d{digest}" for digest in digests], dtype=object)
+
+
+def _devices(values: Array, progress: Progress) -> tuple[Array, Ints]:
+    """`encode_labels` in batches: sorting millions of addresses at once takes seconds, and much memory."""
+    names, codes, known = [np.zeros(0, dtype=object)], np.empty(len(values), dtype=np.int64), 0
+    for start in range(0, len(values), BATCH_ROWS):
+        progress(start / len(values))
+        some, code = encode_labels(values[start : start + BATCH_ROWS])
+        codes[start : start + BATCH_ROWS] = np.where(code < 0, -1, code + known)
+        names.append(some)
+        known += len(some)
+    devices, device = encode_labels(np.concatenate(names))
+    return devices, np.append(device, -1)[codes]
 
 
 def _sensors(values: Array) -> tuple[Sensors, Array]:

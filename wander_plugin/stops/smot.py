@@ -1,4 +1,4 @@
-"""CB-SMoT (Palma et al. 2008) and DB-SMoT (Rocha et al. 2010), on the ticks that stays are found in."""
+"""CB-SMoT and DB-SMoT: stops by speed and by direction, on the ticks that stays are found in."""
 
 from __future__ import annotations
 
