@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from qgis.core import Qgis, QgsWkbTypes
 
@@ -17,8 +19,8 @@ from .run import Run
 from .tables import read_table
 
 
-def read_events(run: Run, label_field: str | None = None) -> tuple[Events, Array | None]:
-    """INPUT, and each of its rows' value of `label_field`."""
+def read_events(run: Run, label_field: str | None = None, time_zone: str = "") -> tuple[Events, Array | None]:
+    """INPUT, and each of its rows' value of `label_field`. `time_zone` holds unless TIME_ZONE is given."""
     source = run.sources["INPUT"]
     chosen = {
         "time": run.value("TIME_FIELD"),
@@ -32,7 +34,10 @@ def read_events(run: Run, label_field: str | None = None) -> tuple[Events, Array
     columns = source.read(fields, points=on_earth, progress=run.stage(0, 20))
     values = {key: columns.values[field] for key, field in chosen.items() if field}
     longitude = run.frame.to_space(columns.x, columns.y)[0] if on_earth else None
-    events = _cleaned(run, "INPUT", EventRows(**values, longitude=longitude))
+    events = _cleaned(run, "INPUT", EventRows(**values, longitude=longitude), time_zone)
+    run.log(
+        f"INPUT: the ends are in {chosen['end'] or 'no field'}, and the people in {chosen['person'] or 'no field'}."
+    )
     run.log(f"INPUT: {len(events.time):,} usable events; people: {len(events.people):,}. {events.clock}")
     return events, columns.values[label_field] if label_field else None
 
@@ -77,8 +82,9 @@ def _first(run: Run, name: str, *fields: str | None) -> str | None:
     return next((field for field in fields if field and run.sources[name].has(field)), None)
 
 
-def _cleaned(run: Run, name: str, rows: EventRows) -> Events:
-    events = clean_events(rows, run.settings(TimeSettings), run.stage(25, 40))
+def _cleaned(run: Run, name: str, rows: EventRows, time_zone: str = "") -> Events:
+    times = run.settings(TimeSettings)
+    events = clean_events(rows, replace(times, time_zone=times.time_zone.strip() or time_zone), run.stage(25, 40))
     for warning in events.warnings:
         run.warn(f"{name}: {warning}")
     return events

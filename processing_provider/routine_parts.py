@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..wander_plugin.routines.settings import DiscoverSettings
+from ..wander_plugin.routines.settings import MAX_ACTIONS, DiscoverSettings
 from .outputs import END_TIME, PERSON, START_TIME, Field, Kind
 from .parameters import ANY_TABLE, Parameter, field, layer, setting
 from .track_parameters import time_parameters
@@ -77,7 +77,7 @@ def discovery_parameters(*, advanced: bool) -> list[Parameter]:
             "Capacity of the window (events)",
             "The most events in one window. Raise it if sensors fire many times within one routine.",
             minimum=2,
-            maximum=50,
+            maximum=MAX_ACTIONS,
         ),
         setting(
             DiscoverSettings,

@@ -261,3 +261,17 @@ def test_any_small_log_goes_through_all_steps(parts, length_s, with_labels):
         assert np.nansum(checked.days["breaks"]) == (checked.checks["status"] != "completed").sum()
         assert checked.days["events"].sum() == len(events.time)
         assert not (checked.days["score"] > 1).any()
+
+
+def test_a_burst_of_very_many_sensors_gives_a_file_that_opens(tmp_path):
+    log = [event for day in range(8) for event in doing(day, 8, [f"s{n}" for n in range(70)], 1)]
+    (tmp_path / "m.json").write_text(models_text(learn_routines(events_of(log)).models))
+    assert sum(len(each.actions) for each in read_models(tmp_path / "m.json").people["1"].behaviours) == 70
+
+
+def test_a_night_in_bed_is_not_mistaken_for_the_day_between_two_nights():
+    start = MONDAY + np.arange(40) * DAY + 20 * HOUR + np.arange(40) % 5 * 600.0
+    events = clean_events(EventRows(start, np.full(40, "bed"), end=start + 13 * HOUR))
+    checks = check_routines(events, learn_routines(events, stretches=events).models).checks
+    assert checks["status"].tolist() == ["completed"] * 40
+    assert (checks["end_time"] - checks["start_time"]).tolist() == [13 * HOUR] * 40

@@ -189,3 +189,8 @@ def test_the_codes_have_room_for_every_value():
 def test_a_field_of_readings_is_refused():
     with pytest.raises(WanderError, match="600 different events"):
         found_in([(MONDAY + 60 * index, str(index % 600)) for index in range(3000)])
+
+
+def test_an_unbroken_chain_of_overlapping_occurrences_is_thinned_not_lost():
+    own = diary([(MONDAY + 60 * index, "ab"[index % 2]) for index in range(3000)])
+    assert len(complete_occurrences(own, own.by_name, 600)) >= 1000

@@ -176,3 +176,13 @@ def test_the_report_shows_routines_and_keeps_their_names_as_text(tmp_path):
     assert "41 routines completed, and 1 break on 1 day" in html
     assert "<td>31 January 2024</td><td><bdi>&lt;b&gt;kettle&lt;/b&gt; and cup" in html
     assert any("no fixes: 1 (first: '2')" in warning for warning in log.warnings)
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "+05:30", "UTC"])
+def test_checks_keep_to_the_time_zone_of_the_models(zone, tmp_path):
+    fields = {"INPUT": layer_of(life_rows("1", [TEA])), "MODELS": str(tmp_path / "m.json"), **FIELDS}
+    run("learnroutines", TIME_ZONE=zone, **fields)
+    checked = run("checkroutines", "CHECKS", log=(log := Log()), **fields)
+    assert (column(checked["CHECKS"], "status").count("completed"), log.warnings) == (42, [])
+    run("checkroutines", TIME_ZONE="America/Lima", log=log, **fields)
+    assert "checked in America/Lima" in log.warnings[0]

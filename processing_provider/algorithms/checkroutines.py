@@ -75,7 +75,9 @@ class CheckRoutines(Tool):
         models = QgsProcessingParameterFile("MODELS", "Routine models", fileFilter=JSON_FILES)
         return [
             *event_parameters(),
-            described(models, "From Learn routines, run with the same fields and time zone."),
+            described(
+                models, "From Learn routines, run with the same fields. Its time zone holds unless you give one."
+            ),
             setting(
                 CheckSettings,
                 "adaptation",
@@ -118,7 +120,8 @@ class CheckRoutines(Tool):
         from ..event_input import read_events
 
         models = read_models(self.parameterAsFile(run.parameters, "MODELS", run.context))
-        checked = check_routines(read_events(run)[0], models, run.settings(CheckSettings), run.stage())
+        events = read_events(run, time_zone=models.time_zone)[0]
+        checked = check_routines(events, models, run.settings(CheckSettings), run.stage())
         for warning in checked.warnings:
             run.warn(warning)
         return {

@@ -75,6 +75,7 @@ class Habits:
 class RoutineModels:
     people: dict[str, Habits]
     long_event_s: float
+    time_zone: str = ""  # That the usual times are in, if one was given.
 
 
 def steps_taken(time: Floats) -> Ints:

@@ -15,7 +15,7 @@ from .behaviours import RoutineModels
 from .diary import diaries
 from .events import Events
 from .found import OCCURRENCE_COLUMNS, table_of_rows
-from .manager import NIGHT, Manager, Status
+from .manager import Manager, Status
 from .settings import CheckSettings
 
 STATUS_NAMES = np.array([status.name.lower() for status in Status], dtype=object)
@@ -41,6 +41,11 @@ def check_routines(
             "Choose the same PERSON_FIELD as for learning."
         )
     warnings = [f"Not checked, for want of a model: {_some(unknown)}."] if unknown else []
+    if (zone := str(events.clock.zone or "")) != models.time_zone:
+        warnings.append(
+            f"The routines were learned in {models.time_zone or 'no time zone'} and are checked in "
+            f"{zone or 'none'}. If the clocks differ, every usual time is off."
+        )
     checks, days = [table_of_rows(CHECK_COLUMNS, [])], [table_of_rows(DAY_COLUMNS, [])]
     adapted, strangers, unseen, silent_days = dict(models.people), [], [], 0
     for diary, share in diaries(events, models.long_event_s, progress):
@@ -91,8 +96,9 @@ def _tables(manager: Manager) -> tuple[Table, Table]:
     }
     by_status = np.bincount(status * count + day, minlength=len(Status) * count).reshape(-1, count)
     breaks = by_status[1:].sum(axis=0)
-    # The night is one check every day, though it has a row only if it was not quiet.
-    made = np.bincount(day[routine[order] != NIGHT], minlength=count) + (manager.habits.night is not None)
+    # The night and each behaviour without a schedule are one check a day, so that a busy day dilutes no break.
+    daily = sum(not each.scheduled for each in manager.habits.behaviours) + (manager.habits.night is not None)
+    made = np.bincount(day[np.isfinite(due[order])], minlength=count) + daily
     counts = {"checks": np.maximum(made, breaks), "breaks": breaks, **dict(zip(STATUS_NAMES[1:], by_status[1:]))}
     days = {
         "person": np.full(count, diary.person, dtype=object),

@@ -22,7 +22,7 @@ from .matching import (
     usual_order,
 )
 from .periods import Periods, one_for_each_slot
-from .settings import DiscoverSettings
+from .settings import MAX_ACTIONS, DiscoverSettings
 from .timing import Timing
 
 MAX_NAMES = 500
@@ -171,7 +171,7 @@ class _Search:
             column
             for column in np.flatnonzero(2 * held >= count).tolist()
             if self._alone_bits(others[column], near[:, column]) > cost[column] + flag_bits(held[column], count)
-        ]
+        ][: MAX_ACTIONS - len(names)]
         return (*names, *(others[column] for column in joining)), np.hstack((found, near[:, joining]))
 
     def _with_partial(self, names: tuple[int, ...], found: Ints, timing: Timing | None) -> Ints:

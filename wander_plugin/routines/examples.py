@@ -11,7 +11,7 @@ from .diary import Diary, nearest
 from .discovery import Routine
 from .events import Events
 from .found import titles
-from .storage import MAX_ACTIONS
+from .settings import MAX_ACTIONS
 from .timing import Timing
 
 LEAST_PRESENCE = 0.25  # An action in fewer occurrences is no part of the behaviour.

@@ -89,7 +89,7 @@ def learn_routines(
         )
     if without := [person for person in events.people if person not in people]:
         warnings.append(f"People with no routine to learn: {len(without):,} (first: '{without[0]:.60}').")
-    return Learned(RoutineModels(people, discover.long_event_s), warnings)
+    return Learned(RoutineModels(people, discover.long_event_s, str(events.clock.zone or "")), warnings)
 
 
 def _by_timing(diary: Diary, examples: list[Examples], least: int) -> Iterator[Examples]:
@@ -112,21 +112,28 @@ def _habits(diary: Diary, examples: list[Examples], progress: Progress) -> Habit
     free = np.ones(len(diary.time), dtype=bool)
     for each in examples:
         free[each.occurrences[each.occurrences >= 0]] = False
-    behaviours = []
+    behaviours, unscheduled = [], np.zeros(len(free), dtype=bool)
     for each, name in zip(examples, distinct([each.label for each in examples])):
         progress(0)
+        before = free.copy()
         behaviours.append(_behaviour(diary, each._replace(label=name), free, recorded))
-    strays = dict(zip(diary.names, (np.bincount(diary.name[free], minlength=len(diary.names)) / days).tolist()))
-    behaviours = [
-        replace(each, actions=tuple(replace(action, stray_per_day=strays[action.name]) for action in each.actions))
-        for each in behaviours
-    ]
+        if each.timing is None:
+            unscheduled |= before & ~free
+            unscheduled[each.occurrences[each.occurrences >= 0]] = True
+    # To a behaviour with a schedule, those without one are as good as chance.
+    behaviours = [_with_strays(each, diary, free | unscheduled & each.scheduled, days) for each in behaviours]
     # What the manager objects to on these very days is usual for the person.
     trial = Manager(diary, Habits(tuple(behaviours), None, every_day), CheckSettings(), progress)
     behaviours = [_calibrated(behaviour, trial, days) for behaviour in behaviours]
     if any(each.extra_per_day or not (each.scheduled or each.expected) for each in behaviours):
         trial = Manager(diary, Habits(tuple(behaviours), None, every_day), CheckSettings(), progress)
     return Habits(tuple(behaviours), _night(diary, trial.free, days), every_day)
+
+
+def _with_strays(behaviour: Behaviour, diary: Diary, stray: Bools, days: int) -> Behaviour:
+    streams = free_actions(diary, stray, diary.codes([action.name for action in behaviour.actions]))
+    actions = (replace(action, stray_per_day=len(each) / days) for action, each in zip(behaviour.actions, streams))
+    return replace(behaviour, actions=tuple(actions))
 
 
 def _behaviour(diary: Diary, examples: Examples, free: Bools, recorded: Bools) -> Behaviour:

@@ -141,15 +141,18 @@ class Manager:
         return self.findings[-1]
 
     def _on_time(self, follower: _Follower) -> None:
-        found, start, _ = self._complete(follower)
-        tolerance_s = self._tolerance_s(follower.behaviour)
-        if self.settings.adaptation and len(start):
+        behaviour, tolerance_s = follower.behaviour, self._tolerance_s(follower.behaviour)
+        if self.settings.adaptation and len(start := self._complete(follower)[1]):
             follower.due, follower.drift_s = _adapt(follower.due, start, tolerance_s, self.settings.adaptation)
-        best = one_for_each_slot(follower.due, start)
-        slot = nearest(follower.due, start[best])
-        timely = np.abs(start[best] - follower.due[slot]) <= tolerance_s
-        follower.filled[slot[timely]] = True
-        self._record(follower, found[best[timely]], follower.due[slot[timely]])
+        due, streams = follower.due, self._streams(follower, behaviour.required)
+        found = complete_occurrences(
+            self.diary, streams, behaviour.longest_s, lambda time: np.abs(time - due[nearest(due, time)]) <= tolerance_s
+        )
+        start = starts_and_ends(self.diary, found)[0]
+        best = one_for_each_slot(due, start)
+        slot = nearest(due, start[best])
+        follower.filled[slot] = True
+        self._record(follower, found[best], due[slot])
 
     def _off_time(self, follower: _Follower) -> None:
         behaviour, due = follower.behaviour, follower.due

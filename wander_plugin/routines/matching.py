@@ -6,12 +6,15 @@ and -1 where the action is absent.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, changes
+from ..arrays import Bools, Floats, Ints, range_sums
 from .diary import Diary, nearest
+
+GOLDEN_RATIO = (1 + 5**0.5) / 2
+MAX_ROUNDS = 16
 
 
 def free_actions(diary: Diary, free: Bools, names: Sequence[int]) -> list[Ints]:
@@ -19,31 +22,44 @@ def free_actions(diary: Diary, free: Bools, names: Sequence[int]) -> list[Ints]:
     return [diary.by_name[name][free[diary.by_name[name]]] if name >= 0 else np.zeros(0, int) for name in names]
 
 
-def complete_occurrences(diary: Diary, streams: Sequence[Ints], span_s: float) -> Ints:
+def complete_occurrences(
+    diary: Diary, streams: Sequence[Ints], span_s: float, may_begin: Callable[[Floats], Bools] | None = None
+) -> Ints:
     """The shortest stretches that hold an action from every stream, in any order. No two overlap."""
-    if len(streams) == 1:
-        return streams[0][:, None]
     if not all(map(len, streams)):
         return np.zeros((0, len(streams)), dtype=np.int64)
     first = np.sort(np.concatenate(streams))
+    if may_begin:
+        first = first[may_begin(diary.time[first])]
+    if len(streams) == 1:
+        return first[:, None]
     first = first[first <= min(stream[-1] for stream in streams)]
     for stream in sorted(streams, key=len):
         first = first[diary.time[stream[np.searchsorted(stream, first)]] - diary.time[first] <= span_s]
     found = np.column_stack([stream[np.searchsorted(stream, first)] for stream in streams])
     last = found.max(axis=1)
     minimal = np.flatnonzero(np.diff(last, append=len(diary.time)) > 0)
-    first, last, found = first[minimal], last[minimal], found[minimal]
-    kept, pending = np.zeros(len(found), dtype=bool), np.arange(len(found))
-    # Of each chain of overlapping stretches the shortest is kept, then the shortest of what it leaves, and so on.
-    for _ in range(4):
-        if not len(pending):
+    first, last = first[minimal], last[minimal]
+    # Equal lengths are ordered as if at random, or a long row of them would be settled one at a time.
+    length = diary.time[last] - diary.time[first] + np.arange(len(first)) * GOLDEN_RATIO % 1
+    return found[minimal[_without_overlap(first, last, length)]]
+
+
+def _without_overlap(first: Ints, last: Ints, length: Floats) -> Bools:
+    """Keeps each stretch that is shorter than all that it overlaps, then does the same with those that are clear."""
+    kept, pending = np.zeros(len(first), dtype=bool), np.arange(len(first))
+    for _ in range(MAX_ROUNDS):
+        # Both ends rise from each stretch to the next, so the ones that it overlaps are its neighbours.
+        low = np.searchsorted(last[pending], first[pending])
+        high = np.searchsorted(first[pending], last[pending], side="right")
+        if (high - low == 1).all():
+            kept[pending] = True
             break
-        chain = np.cumsum(first[pending] > np.append(-1, last[pending][:-1])) - 1
-        order = np.lexsort((diary.time[last[pending]] - diary.time[first[pending]], chain))
-        best = pending[order[changes(chain[order])]]
-        kept[best] = True
-        pending = pending[(last[pending] < first[best][chain]) | (first[pending] > last[best][chain])]
-    return found[kept]
+        lengths = np.append(length[pending], np.inf)
+        best = np.minimum.reduceat(lengths, np.column_stack((low, high)).ravel())[::2] == lengths[:-1]
+        kept[pending[best]] = True
+        pending = pending[range_sums(best, low, high) == 0]
+    return kept
 
 
 def nearest_actions(diary: Diary, streams: Sequence[Ints], centre: Floats, reach_s: float | Floats) -> Ints:

@@ -14,7 +14,7 @@ from .coding import GRANULARITIES_S, LONGEST_CYCLE_DAYS, Background, cycle_bits,
 from .diary import nearest
 from .timing import HOUR_S, Timing, wrapped
 
-MARGIN_BITS = 3  # By which a timing must beat having none.
+MARGIN_BITS = 3  # By which a timing must beat having none, and a longer cycle a daily one.
 LEAST_SHARE = 0.3  # Of its slots that a routine must fill.
 LEAST_TURNS = 3  # Of a cycle that the log must span.
 PARTS_OF_A_DAY_S = (12 * HOUR_S, 8 * HOUR_S, 6 * HOUR_S, 4 * HOUR_S)
@@ -144,6 +144,6 @@ def _best_cycle(gain: Floats, hit: Bools, places: Array) -> tuple[int, int, Bool
     hits, slots, gains = np.add.reduceat(np.stack((hits * taken, slots * taken, gains * taken)), starts, axis=2)
     flags = sum(count * np.log2(np.maximum(slots, 1) / np.maximum(count, 1)) for count in (hits, slots - hits))
     seen_often = (cycles == 1) | (LEAST_TURNS * cycles <= len(places))
-    saving = np.where((hits > 0) & seen_often, gains - flags - cycle_bits(cycles), -np.inf)
+    saving = np.where((hits > 0) & seen_often, gains - flags - cycle_bits(cycles) - MARGIN_BITS * (cycles > 1), -np.inf)
     grain, cycle = divmod(int(saving.argmax()), len(cycles))
     return grain, cycle + 1, taken[grain, starts[cycle] : starts[cycle] + cycle + 1]

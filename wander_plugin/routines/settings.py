@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import IntEnum
 
+MAX_ACTIONS = 50  # In one routine.
+
 
 @dataclass(frozen=True)
 class DiscoverSettings:

@@ -14,10 +14,10 @@ import numpy as np
 from ..modelfile import Document, ModelFormat, require
 from ..tracks.zones import DAY_S, EPOCH
 from .behaviours import Action, Behaviour, Habits, Night, RoutineModels
+from .settings import MAX_ACTIONS
 from .timing import HOUR_S, WEEK_S, WEEKDAY_OF_1970, WEEKDAYS, Timing, clock_text
 
 FORMAT = ModelFormat("routine models", 1, "Learn routines")
-MAX_ACTIONS = 50
 BEHAVIOUR_KEYS = (
     *("name", "usual_time", "spread_s", "schedule", "expected", "any_order", "longest_s", "extra_per_day"),
     *("actions", "steps", "occurrences"),
@@ -26,7 +26,7 @@ BEHAVIOUR_KEYS = (
 
 def models_text(models: RoutineModels) -> str:
     people = {person: _habits_entry(habits) for person, habits in models.people.items()}
-    compact = FORMAT.text({"long_event_s": models.long_event_s, "people": people})
+    compact = FORMAT.text({"time_zone": models.time_zone, "long_event_s": models.long_event_s, "people": people})
     return json.dumps(json.loads(compact), indent="\t", ensure_ascii=False) + "\n"
 
 
@@ -75,7 +75,7 @@ def _models(document: Document) -> RoutineModels:
             behaviours = tuple(map(_behaviour, entry["behaviours"]))
             require(len({each.name for each in behaviours}) == len(behaviours), "two behaviours have one name")
             people[person] = Habits(behaviours, _night(entry.get("night")), _flag(entry, "events_every_day", True))
-    return RoutineModels(people, _number(document, "long_event_s"))
+    return RoutineModels(people, _number(document, "long_event_s"), document["time_zone"].strip())
 
 
 def _night(entry: Document | None) -> Night | None:
