@@ -1,4 +1,4 @@
-"""Appends whole columns to a GeoPackage table, about five times faster than feature by feature.
+"""Appends whole columns to a layer that QGIS has created, several times faster than feature by feature.
 
 GDAL takes columns through Arrow's C data interface. QGIS does not ship pyarrow, so its two structs are filled here.
 """
@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,9 @@ from ..wander_plugin.labels import as_text
 
 NUMBERS = {ogr.OFTInteger: (b"i", "i4"), ogr.OFTInteger64: (b"l", "i8"), ogr.OFTReal: (b"g", "f8")}
 QUICK = {"OGR_SQLITE_SYNCHRONOUS": "OFF"}  # No wait for the disk after each batch.
+DRIVERS = {".gpkg": "GPKG", ".fgb": "FlatGeobuf", ".csv": "CSV"}
+# Without these a CSV file loses its positions, and a FlatGeobuf its order and its rows without a position.
+LAYER_OPTIONS = {".csv": ["GEOMETRY=AS_WKT", "CREATE_CSVT=YES"], ".fgb": ["SPATIAL_INDEX=NO"]}
 NULLABLE = 2
 _Release = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 _capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)(
@@ -68,7 +72,7 @@ class _Column(NamedTuple):
 
 
 def append(
-    path: str, table: str, names: list[str], batches: Iterable[tuple[list[Array], Packed | None]], index_at: float
+    path: Path, table: str, names: list[str], batches: Iterable[tuple[list[Array], Packed | None]], index_at: float
 ) -> None:
     """Each batch holds a column for each of the table's fields, and the rows' WKB. A column named fid is the key.
 
@@ -77,30 +81,57 @@ def append(
     dataset = layer = None
     try:
         with gdal.ExceptionMgr(), gdal.config_options(QUICK):
-            dataset = gdal.OpenEx(path, gdal.OF_VECTOR | gdal.OF_UPDATE, ["GPKG"])
+            dataset = _opened(path)
             layer = dataset.GetLayerByName(table) if table else dataset.GetLayer(0)
-            key, geometry = layer.GetFIDColumn(), layer.GetGeometryColumn()
+            key, indexed = layer.GetFIDColumn(), layer.GetGeometryColumn() if layer.GetFIDColumn() else ""
+            geometry = layer.GetGeometryColumn() or "wkb_geometry"
             stored = iter([(field.name, field.type) for field in layer.schema])
             fields = [(key, ogr.OFTInteger64) if name.lower() == key else next(stored) for name in names]
-            _on_index(dataset, "Disable", layer.GetName(), geometry)
+            _on_index(dataset, "Disable", layer.GetName(), indexed)
             done = 0
             for values, wkb in batches:
                 columns = [_column(*field, column) for field, column in zip(fields, values)]
-                if geometry and wkb is not None:
+                if wkb is not None:
                     columns.append(_varying(geometry, b"z", wkb, wkb.lengths == 0))
-                dataset.StartTransaction()
-                _write(layer, columns, [f"FID={key}", *([f"GEOMETRY_NAME={geometry}"] if geometry else [])])
-                dataset.CommitTransaction()
+                layer.StartTransaction()
+                _write(layer, columns, [f"FID={key or 'OGC_FID'}", f"GEOMETRY_NAME={geometry}"])
+                layer.CommitTransaction()
                 if done < index_at <= (done := done + len(values[0])):
-                    _on_index(dataset, "Create", layer.GetName(), geometry)
+                    _on_index(dataset, "Create", layer.GetName(), indexed)
             if done < index_at:
-                _on_index(dataset, "Create", layer.GetName(), geometry)
+                _on_index(dataset, "Create", layer.GetName(), indexed)
+            layer = None
+            dataset.Close()  # Here, because some formats write only now, and may fail.
+            dataset = None
     except RuntimeError as error:
         raise WanderError(f"Could not write {path}: {error}") from None
     finally:
         layer = None
         if dataset is not None:
             dataset.Close()
+
+
+def _opened(path: Path) -> gdal.Dataset:
+    suffix = path.suffix.lower()
+    if suffix == ".gpkg":
+        return gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE, [DRIVERS[suffix]])
+    # The other formats are streams, so the empty layer is made again and written in one go.
+    with gdal.OpenEx(
+        str(path), gdal.OF_VECTOR, [DRIVERS[suffix]], ["KEEP_GEOM_COLUMNS=NO"] * (suffix == ".csv")
+    ) as empty:
+        like = empty.GetLayer(0)
+        layer = like.GetName(), like.GetSpatialRef() and like.GetSpatialRef().Clone(), like.GetGeomType()
+        fields = [(field.name, field.type, field.GetSubType(), field.width, field.precision) for field in like.schema]
+    path.unlink()
+    dataset = gdal.GetDriverByName(DRIVERS[suffix]).Create(str(path), 0, 0, 0, gdal.GDT_Unknown)
+    made = dataset.CreateLayer(*layer, LAYER_OPTIONS[suffix])
+    for name, kind, subtype, width, precision in fields:
+        field = ogr.FieldDefn(name, kind)
+        field.SetSubType(subtype)
+        field.SetWidth(width)
+        field.SetPrecision(precision)
+        made.CreateField(field)
+    return dataset
 
 
 def _on_index(dataset: gdal.Dataset, verb: str, table: str, geometry: str) -> None:

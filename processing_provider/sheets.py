@@ -39,8 +39,8 @@ class SheetFile:
             return sheet.names
 
     def is_text(self) -> bool:
-        with self.path.open("rb") as stream:
-            return len(self.names) > 1 and bool(re.match(TABLE_MARK, as_text_stream(stream, self.encoding).read(300)))
+        with self.path.open("rb") as stream, as_text_stream(stream, self.encoding) as text:
+            return bool(re.match(TABLE_MARK, text.read(300))) and len(self.names) > 1
 
     def read(self, indices: Sequence[int], progress: Progress) -> Rows:
         """Empty cells are NULL."""
@@ -62,8 +62,8 @@ class SheetFile:
             if self.path.suffix.lower() in WORKBOOKS:
                 yield self._worksheet
             else:
-                with self.path.open("rb") as stream:
-                    yield Delimited(as_text_stream(stream, self.encoding), self.path.stat().st_size)
+                with self.path.open("rb") as stream, as_text_stream(stream, self.encoding) as text:
+                    yield Delimited(text, self.path.stat().st_size)
         except DAMAGE as error:
             raise WanderError(f"{self.path.name}: {described(error)}") from None
 

@@ -132,7 +132,7 @@ class Source:
 
     def _find(self, field: str) -> int | None:
         index = self.fields.lookupField(field)
-        return int(index) if index >= 0 else names.find(self.fields.names(), field)
+        return int(index) if index >= 0 else names.find(self.fields.names(), field or "")
 
     def _as_typed(self, field: str, values: Array) -> Array:
         return plain_labels(values, f"The field {field} of {self.name}") if self._from_text else values

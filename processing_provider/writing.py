@@ -27,7 +27,7 @@ from ..wander_plugin.formats.formulas import escaped
 from ..wander_plugin.labels import as_text
 from ..wander_plugin.progress import Progress, part
 from ..wander_plugin.table import Shapes, Table
-from .appending import Packed, append
+from .appending import LAYER_OPTIONS, Packed, append
 from .bulk import GDAL_VERSION, point_wkb
 from .destinations import Place, place_of, refuse_clashes
 from .frame import geometry_from_wkb
@@ -43,7 +43,6 @@ TYPES = {
 }
 RESERVED = ("fid", "geom")  # A GeoPackage's own columns.
 SPREADSHEETS = (".csv", ".tsv", ".psv", ".ods")  # In xlsx a cell's type keeps it text.
-CSV_GEOMETRY = ["GEOMETRY=AS_WKT", "CREATE_CSVT=YES"]  # Without these a CSV file loses its positions.
 BULK_ROWS = 2000
 INDEX_ROWS = 1_500_000
 APPEND_ROWS = 20_000
@@ -119,7 +118,7 @@ class Writer:
         if suffix in SPREADSHEETS:
             for index, name in enumerate(fields.names()):
                 fields.rename(index, escaped(name))
-        options = CSV_GEOMETRY if suffix == ".csv" and wkb_type != Qgis.WkbType.NoGeometry else []
+        options = LAYER_OPTIONS.get(suffix, []) if wkb_type != Qgis.WkbType.NoGeometry else []
         if place is not None and suffix == ".csv" and not options:
             place.path.with_suffix(".csvt").unlink(missing_ok=True)  # It would give the new columns the old types.
         sink, destination = run.tool.parameterAsSink(
@@ -130,7 +129,12 @@ class Writer:
         if not appends:  # A failure must not take the user's own layer with it.
             self._begun.append(output.name)
         try:
-            in_bulk = suffix == ".gpkg" and not appends and len(table) >= BULK_ROWS and GDAL_VERSION >= 3_08_00_00
+            in_bulk = (
+                (suffix == ".gpkg" or options)
+                and not appends
+                and len(table) >= BULK_ROWS
+                and GDAL_VERSION >= 3_08_00_00
+            )
             batches = self._batches(output, table, columns, list(carried), progress) if in_bulk else None
             if batches is None:
                 make = self._input_features if copies_input else self._new_features
@@ -140,8 +144,10 @@ class Writer:
         finally:
             del sink  # Closes the file, even while an exception holds this frame.
         if batches is not None and place is not None:
+            if suffix in SPREADSHEETS:
+                batches = ((list(map(_column_without_formulas, values)), wkb) for values, wkb in batches)
             # An import may be of any size. A tool that read a layer has had more memory in use than the index takes.
-            append(str(place.path), place.table, fields.names(), batches, np.inf if run.sources else INDEX_ROWS)
+            append(place.path, place.table, fields.names(), batches, np.inf if run.sources else INDEX_ROWS)
         if not len(table):
             run.log(f"{output.name} is empty: there was nothing to write.")
         return str(destination)
@@ -322,3 +328,11 @@ def _without_formulas(feature: QgsFeature) -> QgsFeature:
         if isinstance(value, str) and (safe := escaped(value)) is not value:
             feature.setAttribute(index, safe)
     return feature
+
+
+def _column_without_formulas(values: Array) -> Array:
+    if values.dtype.kind not in "SOU":
+        return values
+    plain = values.tolist()
+    safe = {each: escaped(as_text(each)) for each in set(plain) if isinstance(each, (str, bytes))}
+    return np.array([safe.get(each, each) for each in plain], dtype=object)

@@ -206,6 +206,12 @@ def test_sheets_name_people_and_row_numbers_do_not(load):
     assert people(load(lines("id,time,lat,lon\n", lambda t, y, x: f"{t.minute},{t:%F %T},{y},{x}"))) == {"file": 5}
 
 
+def test_an_id_column_gives_way_to_a_persons_folder_and_a_person_column_does_not(load):
+    numbered = CLEAN.replace("person", "id").replace("Zoë", "1")
+    members = {"anna/a.csv": numbered, "bob/a.csv": numbered, "site/a.csv": CLEAN, "more.csv": numbered}
+    assert people(load(members)) == {"1": 5, "Zoë": 5, "anna": 5, "bob": 5}
+
+
 def test_two_people_taken_for_one_are_pointed_out(load):
     def track(y):
         return "time,lat,lon\n" + "".join(f"{1_710_000_000 + second},{y},10\n" for second in range(20))
@@ -376,12 +382,14 @@ def gives_fixes_or_a_clear_error(content):
         try:
             imported = import_tracks(write(Path(folder), {"file": content}))
         except WanderError as error:
-            assert "It cannot be read" not in str(error) or content.startswith((b"PK", b"\x1f\x8b"))
+            assert "It cannot be read" not in str(error) or content.startswith((files.ZIP_MARK, *files.PACKED))
             return
     assert np.isfinite([imported.fixes[name] for name in ("x", "y", "time")]).all()
     assert imported.planar or np.abs(imported.fixes["y"]).max() <= 90
     assert imported.summary(600)["fixes"].sum() == len(imported.table()) > 0
-    assert "It cannot be read" not in " ".join(imported.warnings()) or content.startswith((b"PK", b"\x1f\x8b"))
+    assert "It cannot be read" not in " ".join(imported.warnings()) or content.startswith(
+        (files.ZIP_MARK, *files.PACKED)
+    )
     assert len(imported.rejected()) == len(imported.problems) + len(imported.rejects["line"])
 
 

@@ -2,7 +2,6 @@
 
 import csv
 
-import numpy as np
 import pytest
 from devices import EXPECTED, TEXTS, archive, workbook
 from layers import Log, column, fix_layer, opened, points, qgis_process, rows_of, run, saved, table, utc
@@ -150,7 +149,7 @@ def test_a_csv_output_keeps_its_positions_and_crs(tmp_path):
 
 def rich_layer(kind, wkt):
     fields = "time:datetime,note:string,count:int,big:long,share:double,ok:boolean,day:date,seen:datetime"
-    values = ["é" * 200, 7, 2**60 + 1, 0.1, True, QDate(2024, 2, 29), utc(START + 0.25).toOffsetFromUtc(3600)]
+    values = ["=" + "é" * 200, 7, 2**60 + 1, 0.1, True, QDate(2024, 2, 29), utc(START + 0.25).toOffsetFromUtc(3600)]
     rows = [[utc(t), *(values if i % 3 else [None] * len(values))] for i, t in enumerate(WALK[::-1, 0])]
     return table(fields, rows, [None, *(wkt.format(*point) for point in points(WALK[::-1])[1:])], kind)
 
@@ -161,16 +160,18 @@ def rich_layer(kind, wkt):
     [
         lambda folder: saved(rich_layer("Point", "POINT({} {})"), folder / "in.gpkg"),
         lambda folder: saved(rich_layer("MultiPointZ", "MULTIPOINT Z(({} {} 0))"), folder / "in.gpkg"),
-        lambda folder: file(folder, "in.csv", GERMAN + ";;noon;;\n"),
+        lambda folder: file(folder, "in.csv", GERMAN + ";;noon;50;10\n;;noon;;\n"),
         lambda folder: QgsVectorLayer(
             f"file://{file(folder, 'in.csv', CLEAN)}?type=csv&xField=lon&yField=lat&crs=EPSG:4326", "", "delimitedtext"
         ),
     ],
 )
-def test_writing_in_bulk_agrees_with_qgis(source, tmp_path, monkeypatch):
+@pytest.mark.parametrize("suffix", [".gpkg", ".fgb", ".csv"])
+def test_writing_in_bulk_agrees_with_qgis(source, suffix, tmp_path, monkeypatch):
     def outputs(folder):
         folder.mkdir()
-        paths = {name: str(folder / f"{name}.gpkg") for name in ("OUTPUT", "REJECTED", "TRIPS", "SCORES")}
+        paths = {name: str(folder / f"{name}{suffix}") for name in ("OUTPUT", "REJECTED", "TRIPS")}
+        paths["SCORES"] = str(folder / "SCORES.gpkg")
         run("cleantracks", INPUT=layer, OUTPUT=paths["OUTPUT"], REJECTED=paths["REJECTED"])
         run("detectwandering", INPUT=layer, TRIPS=paths["TRIPS"], SCORES=paths["SCORES"])
         return [opened(path) for path in paths.values()]
@@ -190,7 +191,9 @@ def test_writing_in_bulk_agrees_with_qgis(source, tmp_path, monkeypatch):
         )
         assert bulk.hasSpatialIndex() == expected.hasSpatialIndex()
         assert len(list(bulk.getFeatures(near))) == len(list(expected.getFeatures(near)))
-        assert np.allclose(*([each.extent().width()] for each in (bulk, expected)), atol=1e-5, equal_nan=True)
+        assert bulk.crs() == expected.crs()
+        if any(shapes(bulk)):
+            assert bulk.extent().width() == pytest.approx(expected.extent().width(), abs=1e-5)
 
 
 def test_writing_in_bulk_beside_other_tables(tmp_path, monkeypatch):

@@ -41,6 +41,7 @@ class Batch(NamedTuple):
     planar: bool = False  # x and y are not known to be degrees.
     header: tuple[str, ...] = ()  # Of a table.
     sheet: str = ""  # Of a workbook with several.
+    guessed_person: bool = False  # From a column such as `id`, which gives way to a person's own folder.
     stand_in: bool = False  # Visits and waypoints, which count only where there is no track.
 
     @classmethod

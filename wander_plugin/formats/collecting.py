@@ -34,6 +34,7 @@ class Origin(NamedTuple):
     file: int
     sheet: str
     person: str | None  # As the file itself states it.
+    guessed_person: bool
     planar: bool
     stand_in: bool
 
@@ -121,7 +122,7 @@ class Collector:
 
     def _add(self, file: int, batch: Batch) -> None:
         def origin(person: str | None) -> int:
-            key = Origin(file, batch.sheet, person, batch.planar, batch.stand_in)
+            key = Origin(file, batch.sheet, person, batch.guessed_person, batch.planar, batch.stand_in)
             return self.origins.setdefault(key, len(self.origins))
 
         if batch.utc_offset_s is not None:

@@ -110,8 +110,9 @@ class Imported:
             usual = np.nan
             if longest:
                 steps.partition(middle := len(steps) - 1 - int(np.count_nonzero(steps)) // 2)
-                usual = round(float(steps[middle]), 3)
+                usual = steps[middle]
             figures[:, index] = time[0], time[-1], time[-1] - time[0], usual, gaps, longest if gaps else 0
+        figures = np.round(figures, 3)
         cells = person % max(count, 1) * len(Fault) + self.rejects["fault"]
         faults = np.bincount(cells, minlength=count * len(Fault)).reshape(count, len(Fault))
         files = Counter(

@@ -20,7 +20,7 @@ from .collecting import Collector, Origin, ToDegrees
 from .delimited import as_text_stream
 from .files import DAMAGE, Entry, Names, Stop, described, entries, files_in
 from .imported import FileProblem, Imported
-from .people import people_of
+from .people import Owner, people_of
 from .registry import read_entry
 from .settings import ImportSettings, PersonFrom
 from .tabular import NoTrack
@@ -142,16 +142,17 @@ def _set_aside_misfits(origins: list[Origin], used: Array, files: _Files, settin
 def _people(origins: list[Origin], used: Array, files: _Files, above: Names, rule: PersonFrom) -> tuple[Array, Ints]:
     """The people in order, and each origin's index among them; -1 for rows that name nobody."""
     paths = [(*files.names[origin.file], *filter(None, [origin.sheet])) for origin in origins]
-    named: dict[Names, str] = {}
+    named: dict[Names, Owner] = {}
     # Files without a fix must not change what the others are called.
     for chosen in (paths, [path for path, has_fixes in zip(paths, used) if has_fixes]):
         distinct = list(dict.fromkeys(chosen))
         named.update(zip(distinct, people_of(distinct, above, rule)))
     stating = {origin.file for origin in origins if origin.person is not None}
-    names = [
-        origin.person or ("" if origin.file in stating and not has_fixes else named[path])
-        for origin, path, has_fixes in zip(origins, paths, used)
-    ]
+    names = []
+    for origin, path, has_fixes in zip(origins, paths, used):
+        gives_way = origin.guessed_person and named[path].has_folder and rule is PersonFrom.AUTOMATIC
+        nameless = origin.file in stating and not has_fixes
+        names.append(named[path].name if gives_way else origin.person or ("" if nameless else named[path].name))
     people = sorted(set(names) - {""})
     index = {name: at for at, name in enumerate(people)}
     return np.array(people, dtype=object), np.array([index.get(name, -1) for name in names], dtype=np.int32)

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from .files import Names
 from .settings import PersonFrom
@@ -27,17 +28,23 @@ _GENERIC = re.compile(
 )
 
 
-def people_of(paths: Sequence[Names], above: Names, rule: PersonFrom) -> list[str]:
-    """One name for each path. All begin with the chosen file or folder, and `above` holds the folders around that."""
+class Owner(NamedTuple):
+    name: str
+    has_folder: bool
+
+
+def people_of(paths: Sequence[Names], above: Names, rule: PersonFrom) -> list[Owner]:
+    """One for each path. All begin with the chosen file or folder, and `above` holds the folders around that."""
     # An archive often wraps everything in one folder, which is then the study's and not a person's.
     wrapped = len({path[1:2] for path in paths}) == 1 and all(len(p) > 2 and _SUFFIXES.search(p[0]) for p in paths)
     top = 2 if wrapped else 1
-    owners = []
+    owners, has_folder = [], []
     for path in paths:
         *folders, name = (_SUFFIXES.sub("", unicodedata.normalize("NFC", each)) or each for each in path)
         own = list(filter(None, map(_own, folders[top:])))
         while len(own) > 1 and re.fullmatch(r"20\d\d", own[-1]):
             own.pop()
+        has_folder.append(bool(own))
         if rule is PersonFrom.FILE_NAME:
             own = [name]
         elif not own and rule is not PersonFrom.FOLDER and _own(name):
@@ -46,7 +53,7 @@ def people_of(paths: Sequence[Names], above: Names, rule: PersonFrom) -> list[st
         owners.append(tuple(own or around[-1:] or [name]))
     # Two sites may each have a folder 01.
     uses = Counter(owner[-1] for owner in set(owners))
-    return [owner[-1] if uses[owner[-1]] == 1 else "/".join(owner) for owner in owners]
+    return list(map(Owner, (owner[-1] if uses[owner[-1]] == 1 else "/".join(owner) for owner in owners), has_folder))
 
 
 def _own(name: str) -> str:

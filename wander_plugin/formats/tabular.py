@@ -72,7 +72,7 @@ def read_sheet(sheet: Sheet, settings: ImportSettings, title: str = "") -> Itera
     indices = sorted({index for index in wanted if index is not None})
     rows = sheet.read(indices)
     columns = dict(zip(indices, rows.columns))
-    if maybe is not None and 3 * len(encode_labels(columns[maybe])[0]) <= max(len(rows.line), 3):
+    if maybe is not None and 2 * len(encode_labels(columns[maybe])[0]) <= max(len(rows.line), 2):
         person = maybe
     if person is not None and not settings.person_field and not len(encode_labels(columns[person])[0]):
         person = None
@@ -97,6 +97,7 @@ def read_sheet(sheet: Sheet, settings: ImportSettings, title: str = "") -> Itera
         planar=not position.in_degrees,
         header=tuple(header),
         sheet=title,
+        guessed_person=person is not None and person == maybe,
     )
     yield Batch.broken(rows.broken, title)
 
