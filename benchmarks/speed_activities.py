@@ -38,11 +38,11 @@ def trip_problems(path, level):
     """For each cell with both classes, the passes of the commonest activity against the rest."""
     source = ogr.Open(str(path))
     rows = [
-        (*each.geometry().GetPoint_2D(), order, each["person"], each["trip"], each["activity"])
-        for order, each in enumerate(source.ExecuteSQL(QUERY.format(source.GetLayer().GetName())))
+        (*each.geometry().GetPoint_2D(), each["seconds"], each["person"], each["trip"], each["activity"])
+        for each in source.ExecuteSQL(QUERY.format(source.GetLayer().GetName()))
     ]
-    x, y, order, person, trip, activity = map(np.array, zip(*rows))
-    trips = clean_fixes(Fixes(x, y, 1.7e9 + 60.0 * order, person=person, trip=trip, space=EARTH)).tracks
+    x, y, seconds, person, trip, activity = map(np.array, zip(*rows))
+    trips = clean_fixes(Fixes(x, y, seconds, person=person, trip=trip, space=EARTH)).tracks
     labels = activity[trips.row[trips.first]]
     commonest, cells = Counter(labels).most_common(1)[0][0], {}
     for passes, label in zip(encode_trips(trips, level), labels):
@@ -52,7 +52,7 @@ def trip_problems(path, level):
     return [list(strings.items()) for strings in cells.values() if len(set(strings.values())) > 1]
 
 
-QUERY = 'SELECT * FROM "{}" WHERE activity IS NOT NULL ORDER BY person, time'
+QUERY = """SELECT *, CAST(strftime('%s', time) AS REAL) AS seconds FROM "{}" WHERE activity IS NOT NULL"""
 layer = fixes_or_simulated(options.layer)
 labelled, models = scratch("labelled.gpkg"), scratch("models.json")
 fixes = {"INPUT": layer, **FIX_FIELDS}

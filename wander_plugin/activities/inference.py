@@ -27,10 +27,10 @@ def rpni(positives: Sample, negatives: Sample, progress: Progress = silent) -> A
     """
     tree = _Tree(positives, {string: count for string, count in negatives.items() if string not in positives})
 
-    def first_consistent(blue: int) -> int | None:
-        return next((red for red in tree.red if tree.fold(red, blue, 0) is not None), None)
+    def merge_first(blue: int) -> bool:
+        return any(tree.fold(red, blue, 0, keep=True) for red in tree.red)
 
-    return tree.settle(first_consistent, lambda state: state, progress)
+    return tree.settle(merge_first, lambda _: 0, progress)
 
 
 def blue_star(positives: Sample, negatives: Sample, significance: float, progress: Progress = silent) -> Automaton:
@@ -41,14 +41,16 @@ def blue_star(positives: Sample, negatives: Sample, significance: float, progres
     tree = _Tree(positives, negatives)
     strings, critical = sum(positives.values()) + sum(negatives.values()), NormalDist().inv_cdf(1 - significance)
 
-    def best_acceptable(blue: int) -> int | None:
+    def merge_best(blue: int) -> bool:
         allowed, best, chosen = tolerated_errors(tree.errors, strings, critical), (math.inf, 0), None
         for red in tree.red:
             if (outcome := tree.fold(red, blue, min(allowed, best[0]))) is not None and outcome < best:
                 best, chosen = outcome, red
-        return chosen
+        if chosen is not None:
+            tree.fold(chosen, blue, allowed, keep=True)
+        return chosen is not None
 
-    return tree.settle(best_acceptable, lambda state: -tree.passing(state), progress)
+    return tree.settle(merge_best, lambda state: -tree.passing(state), progress)
 
 
 def tolerated_errors(errors: int, strings: int, critical: float) -> float:
@@ -59,47 +61,50 @@ def tolerated_errors(errors: int, strings: int, critical: float) -> float:
 
 
 class _Tree:
-    """States are numbered by the length of their prefix, then by its spelling."""
+    """States are numbered in the alphabetical order of their prefixes."""
 
     def __init__(self, positives: Sample, negatives: Sample) -> None:
-        self.transitions: list[dict[str, int]] = [{}]
-        self.positives, self.negatives = [positives.get("", 0)], [negatives.get("", 0)]
-        waiting, depth = [(string, 0) for string in sorted({*positives, *negatives}) if string], 0
-        while waiting:
-            longer = []
-            for string, state in waiting:
-                child = self.transitions[state].setdefault(string[depth], len(self.transitions))
-                if child == len(self.transitions):
-                    self.transitions.append({})
-                    self.positives.append(0)
-                    self.negatives.append(0)
-                if len(string) > depth + 1:
-                    longer.append((string, child))
-                else:
-                    self.positives[child], self.negatives[child] = positives.get(string, 0), negatives.get(string, 0)
-            waiting, depth = longer, depth + 1
-        self.errors = sum(map(min, self.positives, self.negatives))
+        transitions: list[dict[str, int]] = [{}]
+        depths, ends = [0], {}
+        for string in sorted({*positives, *negatives}):
+            state = depth = 0
+            for symbol in string:
+                if symbol not in transitions[state]:
+                    break
+                state, depth = transitions[state][symbol], depth + 1
+            if depth < len(string):
+                transitions[state][string[depth]] = len(transitions)
+                transitions += [{symbol: to} for to, symbol in enumerate(string[depth + 1 :], len(transitions) + 1)]
+                transitions.append({})
+                depths += range(depth + 1, len(string) + 1)
+                state = len(transitions) - 1
+            ends[string] = state
+        self.transitions, self._depths = transitions, depths
+        self.positives, self.negatives = [0] * len(transitions), [0] * len(transitions)
+        for counts, sample in ((self.positives, positives), (self.negatives, negatives)):
+            for string, count in sample.items():
+                counts[ends[string]] = count
+        self.errors = sum(min(count, negatives.get(string, 0)) for string, count in positives.items())
         self.red: dict[int, int] = {0: 0}  # Each red state's number in the result.
         self._edge: dict[int, tuple[dict[str, int], str]] = {}  # What leads to each blue state.
         self._grafts: list[tuple[int, str]] = []
         self._absorbed = 0
 
-    def settle(self, partner: Callable[[int], int | None], rank: Callable[[int], int], progress: Progress) -> Automaton:
-        """Merge each blue state with its partner, lowest rank first; one that has none turns red."""
-        blues: list[tuple[int, int]] = []
+    def settle(self, merge: Callable[[int], bool], rank: Callable[[int], int], progress: Progress) -> Automaton:
+        """Offer each blue state to `merge`, by rank and then shortest prefix first. One that is not merged turns red."""
+        blues: list[tuple[int, int, int]] = []
         fresh = [(0, symbol) for symbol in self.transitions[0]]
         while fresh or blues:
             for state, symbol in fresh:
                 child = self.transitions[state][symbol]
                 self._edge[child] = self.transitions[state], symbol
-                heapq.heappush(blues, (rank(child), child))
+                heapq.heappush(blues, (rank(child), self._depths[child], child))
             progress(self._absorbed / len(self.transitions))
-            _, blue = heapq.heappop(blues)
-            if (red := partner(blue)) is None:
+            blue = heapq.heappop(blues)[-1]
+            if not merge(blue):
                 self.red[blue] = len(self.red)
                 fresh = [(blue, symbol) for symbol in self.transitions[blue]]
             else:
-                self.fold(red, blue, math.inf, keep=True)
                 fresh = [(state, symbol) for state, symbol in self._grafts if state in self.red]
         return Automaton(
             [{symbol: self.red[to] for symbol, to in sorted(self.transitions[red].items())} for red in self.red],
@@ -115,7 +120,7 @@ class _Tree:
     def fold(self, red: int, blue: int, allowed: float, *, keep: bool = False) -> tuple[int, int] | None:
         """Try a merge: the errors that it adds and, negated, the strings that it unites with their like.
 
-        None if it adds more errors than allowed. Only with `keep` does the tree stay changed.
+        None if it adds more errors than allowed. Otherwise, with `keep`, the merge stays.
         """
         transitions, positives, negatives = self.transitions, self.positives, self.negatives
         row, edge = self._edge[blue]
@@ -140,7 +145,7 @@ class _Tree:
                 else:
                     onward[symbol] = child
                     grafts.append((target, symbol))
-        if keep:
+        if keep and added <= allowed:
             self._grafts, self.errors, self._absorbed = grafts, self.errors + added, self._absorbed + len(pairs)
         else:
             for target, symbol in grafts:
