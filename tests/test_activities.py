@@ -15,9 +15,9 @@ from wander.wander_plugin.activities.classification import classify_trips
 from wander.wander_plugin.activities.comparison import compare_files
 from wander.wander_plugin.activities.descriptions import graphviz
 from wander.wander_plugin.activities.geohash import cell_codes, cell_name, cell_shapes, grid_position
-from wander.wander_plugin.activities.learning import examples_of
+from wander.wander_plugin.activities.learning import examples_of, learn_activities
 from wander.wander_plugin.activities.settings import CompareSettings, LearnSettings
-from wander.wander_plugin.activities.storage import read_models
+from wander.wander_plugin.activities.storage import ModelFile, read_models
 from wander.wander_plugin.activities.strings import choose_finest_level, encode_trips
 from wander.wander_plugin.errors import WanderError
 from wander.wander_plugin.tracks.space import EARTH
@@ -193,6 +193,15 @@ def test_the_automata_tell_apart_loops_that_share_their_ends_or_all_their_cells(
     assert scores.f_measure[-1].min() > 0.8  # By its ends alone, the rare loop would never be found.
 
 
+def test_a_habit_that_is_too_rare_to_be_refined_is_not_unknown():
+    labels = np.array([0] * 12 + [1] * 3)
+    trips = trips_of(walks([STRANGE if label else ROUTES["work"] for label in labels])[0])
+    examples = examples_of(trips, np.array(["work", "doctor"]), labels, "")
+    models = examples.learn(LearnSettings(min_coverage=0.3))
+    assert models.hierarchies[1].keys() < examples.learn(LearnSettings()).hierarchies[1].keys()
+    assert classify_trips(trips, ModelFile(True, [models])).activity[-3:].tolist() == ["doctor"] * 3
+
+
 def test_labels_without_a_pattern_score_no_better_than_chance():
     labels = np.random.default_rng(0).permutation([0, 1] * 40)
     trips = trips_of(walks([ROUTES["work"]] * 80, noise_m=25)[0])
@@ -217,6 +226,12 @@ def test_one_activity_or_none_is_refused(labels, message, tmp_path):
     with pytest.raises(QgsProcessingException, match=message):
         learn(diary(labels), tmp_path / "m.json")
     assert not (tmp_path / "m.json").exists()
+
+
+def test_a_level_that_is_far_too_fine_is_refused():
+    trips = trips_of(daily(*(walk((0, 0), end, every=1) for end in ((90_000, 0), (0, 90_000), (-90_000, 0)))))
+    with pytest.raises(WanderError, match="At FINEST_LEVEL 10 the trips cross 21"):
+        learn_activities(trips, np.array(["a", "b"]), np.array([0, 1, 1]), LearnSettings(finest_level=10))
 
 
 def test_a_person_gets_their_own_models_or_pooled_ones_and_never_another_s_unasked(tmp_path):

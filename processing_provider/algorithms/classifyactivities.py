@@ -50,7 +50,8 @@ class ClassifyActivities(Tool):
         LayerOutput(
             "SETS",
             "Classified sets of trips",
-            "For each set: the commonest activity of its trips, and the model most like one learnt from the set.",
+            "For each set: the commonest activity of its trips, and the model most like one learnt from the set. Both "
+            "mean little unless the models were learnt from trips to the same places.",
             Geometry.NONE,
             (
                 PERSON,

@@ -106,14 +106,14 @@ class LearnActivityModels(Tool):
                 "min_coverage",
                 "Least coverage of a refined cell (0 to 1)",
                 "A cell gets automata of its own if this share of its parent's trips pass through. Raise it for "
-                "smaller models that know less ground.",
+                "smaller, coarser models.",
                 maximum=1,
             ),
             setting(
                 LearnSettings,
                 "min_trips",
                 "Fewest trips in a refined cell",
-                "It also takes this many trips. Raise it so that rare outings do not become known ground.",
+                "It also takes this many trips. Raise it for smaller models of a large study.",
                 minimum=1,
             ),
             setting(

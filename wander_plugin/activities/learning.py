@@ -15,7 +15,7 @@ from ..progress import Progress, part, silent
 from ..tracks.tracks import Tracks
 from .hierarchy import Models
 from .settings import UNKNOWN, LearnSettings
-from .strings import choose_finest_level, encode_trips
+from .strings import choose_finest_level, encode_trips, refuse_too_fine
 from .validation import Examples, Scores
 
 MAX_ACTIVITIES = 50
@@ -81,6 +81,8 @@ def learn_activities(
             whose = f"Person '{person}' has" if person else "The trips have"
             lacking.append(f"{whose} only the activity '{next(iter(found))}'" if found else f"{whose} no labelled trip")
             continue
+        if settings.finest_level:
+            refuse_too_fine(trips.select(own), settings.finest_level)
         examples = examples_of(
             trips.select(own), names, labels[own], person, settings.finest_level, part(stage, 0, 0.1)
         )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..progress import Progress, part, silent
 from .geohash import neighbourhood, square_of
 from .hierarchy import Models, Weights
@@ -21,6 +21,7 @@ COARSER_WEIGHT = 0.5  # Each level up counts this much of the one below.
 END_WEIGHTS = np.array((0.25, 0.4, 0.35))  # The origin, the destination, and the two together.
 LEAST_PROBABILITY = 0.002  # No one cell rules an activity out.
 FIT_WEIGHT = 3.0  # Decides for a route that today ran one cell beside its usual string.
+HABIT_TRIPS = 2
 WEIGHT_GRID = [Weights(*each) for each in product((1.0, 0.5, 1.7, 0.0), (0.2, 0.1, 0.4, 0.8), (0.05, 0.0, 0.2))]
 
 
@@ -106,18 +107,21 @@ def _fit(models: Models, encoded: Sequence[Passes], progress: Progress) -> Float
 
     The next cell counts too, because a street along a border falls on one side on some days and on the other on others.
     """
-    grounds = [
-        {square_of(cell + symbol) for cell, model in hierarchy.items() for symbol in model.subcells}
-        for hierarchy in models.hierarchies
-    ]
-    familiar: dict[str, Floats] = {}
+    grounds = []
+    for hierarchy in models.hierarchies:
+        visits = {cell + symbol: count for cell, model in hierarchy.items() for symbol, count in model.subcells.items()}
+        # A route may be a habit and yet too rare to be refined. Its cells then count as known throughout.
+        whole = {name for name, count in visits.items() if count >= HABIT_TRIPS and name not in hierarchy}
+        grounds.append((set(map(square_of, visits)), whole))
+    familiar: dict[str, Bools] = {}
     sums = np.zeros((len(encoded), models.finest_level, 1 + len(grounds)))  # All cells, then each activity's.
     for trip, passes in enumerate(encoded):
         progress(trip / len(encoded))
         for name in {cell + symbol for cell, string, _ in passes for symbol in string}:
             if name not in familiar:
-                around = list(neighbourhood(name))
-                familiar[name] = np.array([1.0, *(not ground.isdisjoint(around) for ground in grounds)])
+                around, above = list(neighbourhood(name)), [name[:level] for level in range(1, len(name))]
+                strange = (squares.isdisjoint(around) and whole.isdisjoint(above) for squares, whole in grounds)
+                familiar[name] = np.logical_not([False, *strange])
             sums[trip, len(name) - 1] += familiar[name]
     fit: Floats = sums[:, :, 1:] / sums[:, :, :1]
     return fit

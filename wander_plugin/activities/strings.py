@@ -7,15 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, changes, offsets_from_starts
+from ..errors import WanderError
 from ..progress import Progress, silent
 from ..tracks.boxes import bounding_boxes
 from ..tracks.tracks import Tracks
-from .geohash import BITS, MAX_LEVEL, SYMBOLS, cell_codes, cell_name, cell_size, grid_position
+from .geohash import BITS, MAX_LEVEL, SYMBOLS, cell_codes, cell_name, cell_size, divisions, grid_position
 
 LAST_COARSE_LEVEL = 4  # Down to this level, strings are thinned and learnt with RPNI.
 COARSE_INTERVAL_S = 60
 BORDER_SHARE = 0.25  # A trip has changed cell once it is this share of a cell past the border.
 CELLS_PER_TRIP = 6
+MAX_CELLS = 200_000
 GPS_CELL_M = 50  # In smaller cells, one route gives other strings every day.
 
 
@@ -40,6 +42,17 @@ def choose_finest_level(trips: Tracks) -> int:
         if short_m >= CELLS_PER_TRIP * side_m[level] or (noisy_below and usual_m >= 2 * side_m[level]):
             return level
     return MAX_LEVEL
+
+
+def refuse_too_fine(trips: Tracks, level: int) -> None:
+    """For a level that the user chose."""
+    column, row = (each.astype(np.int64) for each in grid_position(trips.space, trips.x, trips.y, level))
+    cells = len(np.unique(column * divisions(level)[1] + row))
+    if cells > MAX_CELLS and level > choose_finest_level(trips):
+        raise WanderError(
+            f"At FINEST_LEVEL {level} the trips cross {cells:,} cells, and the limit is {MAX_CELLS:,}. "
+            "Lower it, or set it to 0 to have it chosen."
+        )
 
 
 def encode_trips(trips: Tracks, finest_level: int, progress: Progress = silent) -> list[Passes]:
