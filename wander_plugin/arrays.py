@@ -82,7 +82,22 @@ def group_means(values: Array, offsets: Ints) -> Floats:
 
 def group_medians(values: Array, offsets: Ints) -> Array:
     """The lower median of each group. No group may be empty."""
-    return values[np.lexsort((values, owners(offsets)))[(offsets[:-1] + offsets[1:] - 1) // 2]]
+    return group_quantiles(values, offsets, 0.5)
+
+
+def group_quantiles(values: Array, offsets: Ints, share: float) -> Array:
+    """The value that far up each group's order, rounded down. No group may be empty."""
+    # Two plain sorts, of the values and then of their ranks within groups, are several times quicker than lexsort.
+    order = np.argsort(values)
+    ranked = np.sort(owners(offsets)[order] * len(values) + np.arange(len(values)))
+    wanted = offsets[:-1] + ((np.diff(offsets) - 1) * share).astype(np.int64)
+    return values[order[ranked[wanted] % max(len(values), 1)]]
+
+
+def group_argmax(values: Array, offsets: Ints) -> Ints:
+    """The index of each group's first greatest value. No group may be empty."""
+    greatest = np.flatnonzero(values == np.repeat(reduce_groups(np.maximum, values, offsets), np.diff(offsets)))
+    return greatest[np.searchsorted(greatest, offsets[:-1])]
 
 
 def range_sums(values: Array, first: Array, stop: Array) -> Array:
@@ -92,11 +107,23 @@ def range_sums(values: Array, first: Array, stop: Array) -> Array:
     return sums
 
 
+def dot(vectors: Array, others: Array) -> Floats:
+    """The dot products of vectors that are held as complex numbers."""
+    products: Floats = vectors.real * others.real + vectors.imag * others.imag
+    return products
+
+
 def ratio(numerator: Array, denominator: Array, otherwise: float = np.nan) -> Floats:
     """The quotient, or `otherwise` where the denominator is 0."""
     shape = np.broadcast(numerator, denominator).shape
     result: Floats = np.divide(numerator, denominator, out=np.full(shape, float(otherwise)), where=denominator != 0)
     return result
+
+
+def ramp(values: Array, ends: tuple[float, float]) -> Floats:
+    """0 at the first end and beyond it, 1 at the second and beyond, and a straight line between."""
+    rising: Floats = np.clip((values - ends[0]) / (ends[1] - ends[0]), 0, 1)
+    return rising
 
 
 def means_by(group: Ints, values: Array, groups: int) -> Floats:

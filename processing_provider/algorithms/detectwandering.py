@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ...wander_plugin.tracks.settings import Scale
 from ...wander_plugin.wandering.settings import DetectSettings
 from ..outputs import Figure
 from ..parameters import ANY_TABLE, Parameter, layer, setting
@@ -51,6 +52,16 @@ class DetectWandering(Tool):
                 options=("Habit", "Thesis (cell support and loops)", "iBDD (Lin et al. 2015)"),
                 advanced=False,
             ),
+            setting(
+                DetectSettings,
+                "sensitivity",
+                "Sensitivity",
+                "A trip is flagged, and an episode reported, from a score of 1 divided by this. 1.5 flags more, 0.7 "
+                "flags less. Scores do not change. It applies to the habit method.",
+                minimum=0.1,
+                maximum=10,
+                advanced=False,
+            ),
             history_parameter(),
             mode_field_parameter(advanced=True),
             setting(
@@ -65,6 +76,14 @@ class DetectWandering(Tool):
                 "Fewest earlier trips",
                 "With fewer earlier trips (for thesis and iBDD, similar ones), a trip's route is not judged.",
                 minimum=1,
+            ),
+            setting(
+                Scale,
+                "tolerance_m",
+                "Habit: same ground within (m)",
+                "Tracks this close count as the same way. The smallest episodes found grow with it. Raise it if the "
+                "positions are often off by more.",
+                minimum=0.05,
             ),
             *trip_parameters(),
             *self._cell_method_parameters(),

@@ -34,7 +34,7 @@ def db_smot(tracks: Tracks, turn_deg: float, max_straight: int, radius_m: float,
     No run goes across a step beyond the radius, or two stops with no fix between them would be one.
     """
     ticks = average_ticks(tracks, duration_s / TICKS_PER_STAY)
-    heading = np.degrees(np.arctan2(*ticks.step))
+    heading = np.angle(ticks.step, deg=True)
     turn = np.abs((np.roll(heading, -1) - heading + 180) % 360 - 180)
     still = (ticks.step_m < HAIR_M) & ~ticks.starts
     inner = ~ticks.starts & ~np.roll(ticks.starts, -1)

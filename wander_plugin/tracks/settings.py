@@ -19,6 +19,20 @@ class CleanSettings:
 
 
 @dataclass(frozen=True)
+class Scale:
+    """How finely movement is looked at. The lengths and times that judge it are multiples of the first two."""
+
+    tolerance_m: float = 20.0  # Two tracks this close are on the same ground.
+    tick_s: float = 5.0  # Fixes are averaged over this long.
+    slowest_mps: float = 0.3
+    fastest_mps: float = 14.0
+
+    @property
+    def stride_m(self) -> float:
+        return self.tolerance_m / 2
+
+
+@dataclass(frozen=True)
 class TripSettings:
     gap_s: float = 600.0
     stay_radius_m: float = 50.0

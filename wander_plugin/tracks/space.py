@@ -36,6 +36,11 @@ class Space:
         across, up = self.metres_per_unit((y0 + y1) / 2)
         return self.wrap(x1 - x0) * across, (y1 - y0) * up
 
+    def flat_m(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """Metres on a map that is true to scale and angle around every point, with a seam at each degree of y."""
+        across, up = self.metres_per_unit(np.floor(y) + 0.5)
+        return self.wrap(x) * across, y * up
+
     def moved(self, x: Floats, y: Floats, east_m: Floats | float, north_m: Floats | float) -> tuple[Floats, Floats]:
         """The points a short way east and north of these."""
         across, up = self.metres_per_unit(y)

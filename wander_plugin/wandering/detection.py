@@ -16,6 +16,7 @@ from ..tracks.modes import is_one_of, trip_modes
 from ..tracks.tracks import Tracks
 from ..tracks.trips import trip_table
 from .findings import OTHER_MODE, SCORED, Findings
+from .habit.detect import detect_habit
 from .history import History, earlier_trips
 from .ibdd import detect_ibdd
 from .pairs import listed_trips
@@ -24,6 +25,8 @@ from .similarity import Similar, similar_trips
 from .support import cell_support
 from .thesis import detect_thesis
 from .visits import Visits, symbolize
+
+HABIT_EVIDENCE = ("score", "passes", "pass_m", "turns", "extra_m", "route_trips", "precedents")
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,7 @@ class Detection:
             **trips.spans(episodes.first, episodes.last),
             "kind": episodes.kind,
             "length_m": episodes.length_m(trips),
+            **{name: np.full(len(episodes.kind), np.nan) for name in HABIT_EVIDENCE},
             **episodes.evidence,
         }
         return Table(columns, trips.lines(episodes.first, episodes.last))
@@ -140,6 +144,9 @@ class Detection:
 
     @cached_property
     def _findings(self) -> Findings:
+        if self.settings.method == Method.HABIT:
+            past = None if self.past is None else self._history.trips
+            return detect_habit(self._trips, past, self.settings, self.progress)
         detect = detect_ibdd if self.settings.method == Method.IBDD else detect_thesis
         return detect(self._visits, self._past_visits, self._similar(), self.settings)
 

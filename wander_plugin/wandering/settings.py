@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import IntEnum
 
+from ..tracks.settings import Scale
+
 
 class Method(IntEnum):
     HABIT = 0
@@ -39,3 +41,4 @@ class DetectSettings:
     max_counter: int = 3
     grid: GridSettings = GridSettings()
     similarity: SimilaritySettings = SimilaritySettings()
+    scale: Scale = Scale()
