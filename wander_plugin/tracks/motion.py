@@ -82,6 +82,7 @@ def _to_and_fro(ticks: Ticks, scale: Scale) -> Bools:
     first = np.flatnonzero(kept)
     last = ticks.shifted(first, LINE_STEPS[1] - 1)
     enough = (range_sums(kept, first, last + 1) >= LINE_STEPS[0]) & kept[last]
+    enough &= ticks.chord_m(first, last) < range_sums(ticks.step_m, first + 1, last + 1) / 2
     return covered(len(kept), first[enough], last[enough])
 
 
