@@ -72,7 +72,7 @@ LAYERS = (
         "EVALUATION",
         "Evaluation",
         "How well trips are predicted when they are split at the given places, at mined places, at stays and at gaps: "
-        "one row for each. It takes about four times as long.",
+        "one row for each. It takes two or three times as long.",
         Geometry.NONE,
         (
             Field("split_at", Kind.TEXT, "Trips split at"),
