@@ -228,6 +228,7 @@ def test_edits_take_effect(tmp_path):
         ({"schedule": {"weekdays": ["Montag"]}}, "days such as Monday"),
         ({"schedule": {"from": "2024-01-01", "intervals_h": [0]}}, "'intervals_h' must be a number"),
         ({"actions": [{"name": "cup", "optional": True}]}, "an action that is not optional"),
+        ({"steps": [{"mug": 1}] * 4}, "'mug', which is none of its actions"),
         ({"actions": [{"name": "cup"}]}, "one step for each action"),
     ],
 )
@@ -275,3 +276,10 @@ def test_a_night_in_bed_is_not_mistaken_for_the_day_between_two_nights():
     checks = check_routines(events, learn_routines(events, stretches=events).models).checks
     assert checks["status"].tolist() == ["completed"] * 40
     assert (checks["end_time"] - checks["start_time"]).tolist() == [13 * HOUR] * 40
+
+
+def test_another_spelling_of_a_name_is_no_break(models):
+    log = week(doing(3, 8, ("Kettle", "cup.", " \uff4dilk", "chair")))
+    assert breaks(models, log) == breaks(models, [(time, name.upper()) for time, name in log]) == []
+    assert "3 in all" in events_of(log).warnings[0]
+    assert "'Kettle' as 'kettle'" in events_of(log).warnings[0]

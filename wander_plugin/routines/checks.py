@@ -52,7 +52,7 @@ def check_routines(
         if (habits := models.people.get(diary.person)) is None:
             continue
         needed = {name for each in habits.behaviours for name in each.required_names}
-        absent = needed - {*diary.names}
+        absent = {name for name in needed if diary.codes([name]) == [-1]}
         if needed and absent == needed:
             strangers.append(diary.person)
             continue

@@ -13,7 +13,7 @@ from ..arrays import Array, Bools, Floats, Ints, covered, offsets_from_counts, r
 from ..labels import encode_labels
 from ..progress import Progress, part
 from ..tracks.zones import DAY_S, clock_to_utc, utc_offsets
-from .events import Events
+from .events import Events, name_key
 
 ENDS = "{} ends"
 EDGE_S = 3 * 3600
@@ -67,11 +67,11 @@ class Diary:
 
     def codes(self, names: Sequence[str]) -> list[int]:
         """-1 for a name that never occurs."""
-        return [self._codes.get(name, -1) for name in names]
+        return [self._codes.get(name_key(name), -1) for name in names]
 
     @cached_property
     def _codes(self) -> dict[str, int]:
-        return {name: code for code, name in enumerate(self.names)}
+        return {name_key(name): code for code, name in enumerate(self.names)}
 
     def covers(self, time: Floats) -> Bools:
         """On a recorded day, or so near the first or last that what is due then may have been done on it."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,7 +50,7 @@ class Events:
 def clean_events(rows: EventRows, times: TimeSettings = TimeSettings(), progress: Progress = silent) -> Events:
     """An event whose end cannot be right is kept without one."""
     people, person = encode_labels(np.full(len(rows.time), UNNAMED_PERSON) if rows.person is None else rows.person)
-    names, name = trimmed(*encode_labels(rows.name))
+    names, name, respelt = encode_names(rows.name)
     longitude = _usual_longitude(rows.longitude, person)
     time, clock = read_times(
         rows.time, times, person=person, stated_offsets_s=rows.utc_offset_s, has_longitude=longitude is not None
@@ -82,6 +83,7 @@ def clean_events(rows: EventRows, times: TimeSettings = TimeSettings(), progress
     if len(time) and not len(row):
         raise WanderError(f"No row can be used: {counted(faults)}. Check the fields that you chose, and TIME_FORMAT.")
     told = {"Rows left out": counted(faults), "Rows kept without their end": counted(bad_ends)}
+    told[f"Other spellings of a name, {len(respelt):,} in all, were read alike"] = ", ".join(respelt[:3])
     counts = np.bincount(person[row], minlength=len(people))
     return Events(
         people[counts > 0],
@@ -97,10 +99,20 @@ def clean_events(rows: EventRows, times: TimeSettings = TimeSettings(), progress
     )
 
 
-def trimmed(names: Array, name: Ints) -> tuple[Array, Ints]:
-    """Spaces around a name do not make it another event."""
-    distinct, merged = encode_labels(np.array([text.strip() for text in names], dtype=object))
-    return distinct, np.append(merged, -1)[name]
+def name_key(name: str) -> str:
+    """Letter case, spacing and a closing full stop do not make a name another."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+
+
+def encode_names(values: Array) -> tuple[Array, Ints, list[str]]:
+    """Like `encode_labels`, with each name in its most common spelling; and the spellings that gave way."""
+    spellings, code = encode_labels(values)
+    usual: dict[str, str] = {}
+    for index in np.argsort(-np.bincount(code[code >= 0], minlength=len(spellings)), kind="stable").tolist():
+        usual.setdefault(name_key(spellings[index]), spellings[index].strip())
+    names, merged = encode_labels(np.array([usual[name_key(each)] for each in spellings], dtype=object))
+    changed = [f"'{old:.40}' as '{new:.40}'" for old, new in zip(spellings, names[merged]) if old.strip() != new]
+    return names, np.append(merged, -1)[code], changed
 
 
 def _usual_longitude(longitude: Floats | None, person: Ints) -> Floats | None:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array, Bools, Floats, Ints
-from ..labels import encode_labels
 from ..progress import Progress, part, silent
 from ..table import Table
 from ..tracks.zones import DAY_S
@@ -17,7 +16,7 @@ from .chance import STIR_S, WAKING_S, night_stirs, usual_count
 from .coding import Background
 from .diary import Diary, diaries, nearest
 from .discovery import find_routines
-from .events import Events, trimmed
+from .events import Events, encode_names
 from .examples import Examples, discovered, from_labelled_events, from_stretches
 from .found import IRREGULAR, distinct, table_of_rows
 from .manager import Manager, Status, absorb
@@ -54,7 +53,7 @@ def learn_routines(
 ) -> Learned:
     """From `labels` for the input's rows, or from labelled `stretches` of time, or else from discovered routines."""
     discover, people, rare, brief = settings.discover, {}, [], []
-    label_names, label = trimmed(*encode_labels(np.zeros(0) if labels is None else labels))
+    label_names, label, _ = encode_names(np.zeros(0) if labels is None else labels)
     place = {} if stretches is None else {person: index for index, person in enumerate(stretches.people)}
 
     def labelled(diary: Diary) -> list[Examples]:

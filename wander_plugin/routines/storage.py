@@ -14,6 +14,7 @@ import numpy as np
 from ..modelfile import Document, ModelFormat, require
 from ..tracks.zones import DAY_S, EPOCH
 from .behaviours import Action, Behaviour, Habits, Night, RoutineModels
+from .events import name_key
 from .settings import MAX_ACTIONS
 from .timing import HOUR_S, WEEK_S, WEEKDAY_OF_1970, WEEKDAYS, Timing, clock_text
 
@@ -90,12 +91,15 @@ def _behaviour(entry: Document) -> Behaviour:
         _only(entry, *BEHAVIOUR_KEYS)
         actions = tuple(map(_action, entry["actions"]))
         names = [action.name for action in actions]
-        require(len({*names}) == len(names) <= MAX_ACTIONS, f"it needs distinct actions, at most {MAX_ACTIONS}")
+        require(
+            len({*map(name_key, names)}) == len(names) <= MAX_ACTIONS,
+            f"it needs distinct actions, at most {MAX_ACTIONS}",
+        )
         require(not all(action.optional for action in actions), "it needs an action that is not optional")
         rows = entry.get("steps") or [{name: 1} for name in names]
         require(len(rows) == len(names), "it needs one step for each action; delete 'steps' for the listed order")
-        for row in rows:
-            _only(row, *names)
+        for name in {name for row in rows for name in row} - {*names}:
+            raise ValueError(f"'steps' has '{name:.40}', which is none of its actions")
         steps = np.array([[_number(row, name, 0, most=1) for name in names] for row in rows])
         require(steps.any(axis=0).all(), "each action needs a probability at some step")
         return Behaviour(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array, Floats
-from ..report.words import listed
+from ..report.words import clock_time, listed
 from ..tracks.zones import DAY_S
 from .diary import Diary
 
@@ -74,5 +74,4 @@ def wrapped(seconds: Array, period_s: float = DAY_S) -> Floats:
 
 
 def clock_text(seconds: float) -> str:
-    minutes = int(seconds // 60)
-    return f"{minutes // 60 % 24:02d}:{minutes % 60:02d}"
+    return clock_time(seconds % DAY_S / DAY_S)
