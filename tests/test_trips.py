@@ -5,6 +5,7 @@ from walks import START, daily, noisy, rest, then, tracks, walk
 
 from wander.wander_plugin.tracks.settings import TripSettings
 from wander.wander_plugin.tracks.trips import split_trips
+from wander.wander_plugin.wandering.history import earlier_trips
 
 OUTING = then(rest((0, 0), 800), walk((0, 0), (800, 0)), rest((800, 0), 800), walk((800, 0), (0, 0)), rest((0, 0), 800))
 
@@ -61,3 +62,10 @@ def test_given_trips_keep_their_labels_and_may_overlap():
     rows = np.vstack((walk((0, 0), (500, 0), start=START + 4), walk((0, 9000), (300, 9000))))
     trips = run("splittrips", "TRIPS", INPUT=fix_layer(rows, id=("string", ["01"] * 51 + ["b"] * 31)), TRIP_FIELD="id")
     assert [(row["trip"], round(row["length_m"], -1)) for row in rows_of(trips["TRIPS"])] == [("b", 300), ("01", 500)]
+
+
+def test_history_holds_no_trip_that_is_still_going_on():
+    spans = [(0, 10), (20, 100), (30, 40), (50, 60), (100, 120)]
+    rows = np.array([(time + START, trip, time) for trip, span in enumerate(spans) for time in span], dtype=float)
+    history = earlier_trips(tracks(rows, trip=rows[:, 1].astype(int)))
+    assert history.stop.tolist() == [0, 1, 1, 1, 4]

@@ -30,7 +30,12 @@ def earlier_trips(trips: Tracks, past: Tracks | None = None) -> History:
     person = np.array([position.get(name, nobody) for name in trips.people.tolist()], dtype=np.int64)[trips.person]
     people = np.searchsorted(past.person, np.arange(nobody + 2))
     start = trips.time[trips.first]
-    first, stop = people[person], search_in_groups(past.time[past.first], people, person, start)
-    # A trip that is still going on is not earlier: it may be this very trip, cut differently.
-    stop -= (stop > first) & (np.append(past.time[past.last], 0)[stop - 1] > start)
-    return History(past, first, stop)
+    # A trip that is still going on is not earlier: it may be this very trip, cut differently. Given trips may overlap,
+    # so history stops at the first such one.
+    ends = past.time[past.last]
+    order = np.lexsort((ends, past.person))
+    all_ended = ends[order[np.maximum.accumulate(np.argsort(order))]]
+    begun = search_in_groups(past.time[past.first], people, person, start)
+    return History(
+        past, people[person], np.minimum(begun, search_in_groups(all_ended, people, person, start, right=True))
+    )

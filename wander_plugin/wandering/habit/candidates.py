@@ -12,7 +12,7 @@ from .stretches import Stretches
 SHORTEST = 12  # Points, as are the next.
 FOLD_POINTS = (16, 32, 64)
 FOLDED = 0.45  # A part of the path is folded if it ends nearer its start than this share of its length.
-STRAIGHT = 1.6  # Up to this many times the distance gained is not waste.
+STRAIGHT = 1.8  # Up to this many times the distance gained is not waste.
 RARE_PASSES = (1, 4, 16)  # What is rare depends on the route that was left, so each is tried.
 BRIDGED = 3  # Tolerances of known ground within a rare way,
 LONGEST_GAP = 8  # and of a signal gap.

@@ -17,6 +17,7 @@ RETRACED_SHARE = 0.4  # A loop that retraces this much of itself is pacing,
 RING = 0.6  # unless this much of it goes one way round its centre.
 WINDING = 0.6  # With this much evidence of random movement, a detour is called that
 CROWDED = 7.5  # if it is this many times as long as its radius. There and back makes 6.9.
+WIDE = 6  # Tolerances of radius, from which only the stronger evidence counts.
 SHARP_TURN = 1 / 6
 
 
@@ -27,7 +28,8 @@ def describe(
     no_loops, no_excursions = np.full(len(loop_scores), np.nan), np.full(len(scores), np.nan)
     crowded = excursions.stretches.length_m >= CROWDED * excursions.stretches.radius_m
     enough = np.minimum(np.where(crowded, WINDING, 1), excursions.detour)
-    winding = np.where(excursions.random >= enough, RANDOM, DETOUR)
+    wide = excursions.stretches.radius_m > WIDE * excursions.stretches.path.scale.tolerance_m
+    winding = np.where(excursions.random >= np.where(wide, excursions.detour, enough), RANDOM, DETOUR)
     pooled = loops.stretches + excursions.stretches
     family = np.append(np.full(len(loop_scores), LOOP), winding)
     chosen, score = _one_each(pooled, np.append(loop_scores, scores), family, least)
