@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Floats, changes, ratio
-from .regression import SINGULAR, Fit, fit_change, orthonormal, without
+from .regression import EVEN_TAILS, SINGULAR, Fit, fit_change, orthonormal, without
 from .series import FLAG, Series
 from .settings import FALLING, RISING, STABLE, TOO_FEW, TrendSettings
 
@@ -16,6 +16,8 @@ STEP_GAIN = 8.0  # How many variances better than the line a step must fit.
 STEP_STRICTNESS = 100  # A step that the line misses was picked from many dates, so its test is this much stricter.
 LEAST_OWN_SHARE = 0.1  # If the recording leaves less of the passing time unexplained, a few odd days would decide.
 NOTABLE_RATIO = 1.25  # Of the plain change to the adjusted one, for a note.
+DETECTED_TAILS = (0.8, 0.2)  # A growing history pulls a detector's values down, against a rise and towards a fall.
+HISTORY_TAILS = (1.0, 1.0)  # Where history matters there is no false rise to allow for.
 BY_RECORDING = "The plain values {}, but a change in wear time or sampling rate could explain that."
 BY_HISTORY = "The values fall, but no faster than a growing history could explain."
 
@@ -67,8 +69,9 @@ def _shape(series: Series, step_day: float, day: Floats) -> Floats:
 def _test(series: Series, step_day: float, others: Floats, confidence: float) -> Change:
     """A change must show in the plain values and with `others` allowed for, since either can mislead alone."""
     shape = _shape(series, step_day, series.day)
+    tails = EVEN_TAILS if series.earlier is None else DETECTED_TAILS
     plain, adjusted = (
-        fit_change(series.tamed, shape, columns, series.weeks, series.least_variance)
+        fit_change(series.tamed, shape, columns, series.weeks, series.least_variance, tails)
         for columns in (others[:, :0], others)
     )
     if plain is None:
@@ -103,8 +106,8 @@ def _despite_history(series: Series, shape: Floats) -> list[Fit | None]:
     weeks = series.weeks[(len(series.weeks) - 1) // 3 :]
     later = slice(weeks[0], None)
     return [
-        fit_change(series.tamed, shape, series.recording_and_history, series.weeks),
-        fit_change(series.tamed[later], shape[later], series.recording[later], weeks - weeks[0]),
+        fit_change(series.tamed, shape, series.recording_and_history, series.weeks, tails=HISTORY_TAILS),
+        fit_change(series.tamed[later], shape[later], series.recording[later], weeks - weeks[0], tails=HISTORY_TAILS),
     ]
 
 

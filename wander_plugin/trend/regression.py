@@ -10,6 +10,7 @@ from ..arrays import Floats, Ints
 
 SINGULAR = 1e-9
 MAX_CORRELATION = 0.9
+EVEN_TAILS = (0.5, 0.5)
 
 
 @dataclass(frozen=True)
@@ -25,24 +26,33 @@ class Fit:
     freedom: int
     squares: float  # The residual sum of squares.
     dispersion: float  # The variance of one value, raised by how much the values go together.
+    tails: tuple[float, float] = EVEN_TAILS  # The shares of the allowed error that go to a false rise and a false fall.
 
-    def margin(self, confidence: float) -> float:
-        """The standard errors on each side of an interval."""
+    def margin(self, confidence: float, tail: float = 0.5) -> float:
+        """The standard errors on one side of an interval."""
         from scipy.special import stdtrit
 
-        return float(stdtrit(self.freedom, (1 + confidence) / 2))
+        return float(stdtrit(self.freedom, 1 - (1 - confidence) * tail))
 
     def interval(self, confidence: float) -> tuple[float, float]:
-        reach = self.margin(confidence) * self.change_error
-        return self.change - reach, self.change + reach
+        down, up = (self.margin(confidence, tail) * self.change_error for tail in self.tails)
+        return self.change - down, self.change + up
 
     def p_value(self) -> float:
         from scipy.special import stdtr
 
-        return float(2 * stdtr(self.freedom, -abs(self.change) / self.change_error))
+        one_sided = float(stdtr(self.freedom, -abs(self.change) / self.change_error))
+        return min(one_sided / self.tails[self.change < 0], 1.0)
 
 
-def fit_change(value: Floats, shape: Floats, others: Floats, weeks: Ints, least_variance: float = 0) -> Fit | None:
+def fit_change(
+    value: Floats,
+    shape: Floats,
+    others: Floats,
+    weeks: Ints,
+    least_variance: float = 0,
+    tails: tuple[float, float] = EVEN_TAILS,
+) -> Fit | None:
     """The regression on a shape in time and on other columns; None if those leave nothing of the shape.
 
     `weeks` cuts the rows into weeks. The error is that of leaving out each week in turn, raised for the likeness of
@@ -76,6 +86,7 @@ def fit_change(value: Floats, shape: Floats, others: Floats, weeks: Ints, least_
         change_error=float(np.sqrt(of_change / (own @ own))),
         freedom=max(round(count / likeness) - 2, 2),
         squares=squares,
+        tails=tails,
         dispersion=max(variance, float(weekly @ weekly) / max(count - 2, 1) * likeness),
     )
 
