@@ -13,7 +13,7 @@ from walks import DAY, START, daily, rest, tracks, walk
 from wander.wander_plugin.mobility.daily import daily_mobility
 from wander.wander_plugin.report import page as page_module
 from wander.wander_plugin.report.calendar import calendar
-from wander.wander_plugin.report.maps import _View
+from wander.wander_plugin.report.maps import _top, _View
 from wander.wander_plugin.report.study import Person, Study
 from wander.wander_plugin.report.summary import summary
 from wander.wander_plugin.report.words import number
@@ -112,6 +112,14 @@ def test_a_map_holds_only_what_is_in_sight(space):
     x, y = space.moved(np.zeros(4), np.zeros(4), np.array([-900.0, 900, 500, 600]), np.array([50.0, 50, 0, 0]))
     (piece,) = _View(space, 0, 0, 100).pieces(Shapes(x, y, np.array([0, 2, 4])))
     assert piece.tolist() == [[-1, 0.5], [1, 0.5]]
+
+
+def test_the_best_of_each_kind_is_mapped_first():
+    who = np.full(4, "a", dtype=object)
+    trips = Table({"person": who, "trip": np.arange(1, 5), "score": np.array([5.0, 9, 2, 0])})
+    kinds = np.array(["lapping", "pacing", "lapping", "detour"], dtype=object)
+    episodes = {"person": who, "trip": np.array([1, 2, 2, 3]), "kind": kinds, "length_m": np.array([9.0, 3, 7, 5])}
+    assert _top(Person(Study(PLANE, trips, Table(episodes), trips), "a")).tolist() == [[2, 1], [3, 2], [0, 0]]
 
 
 def test_a_given_history_and_given_trips_are_drawn(tmp_path):

@@ -67,18 +67,20 @@ def maps(person: Person) -> Html:
         return Html()
     figures = [_map(person, episode, trip) for episode, trip in _top(person)[: settings.map_count]]
     return section(
-        "The highest-scoring episodes",
+        "The highest-scoring episodes, with each kind shown",
         tag("div", *figures, class_="maps"),
         aside(f"The thick line is the episode, blue the rest of its trip, and grey up to {MOST_TRIPS} earlier trips."),
     )
 
 
 def _top(person: Person) -> Ints:
-    """Each trip's longest episode and the trip's row, from the highest score down."""
+    """Each trip's longest episode and the trip's row, from the highest score down, but the best of each kind first."""
     row_of = {trip: row for row, trip in enumerate(person.trips["trip"].tolist())}
     trip = np.array([row_of[each] for each in person.episodes["trip"].tolist()])
     order = np.lexsort((-person.episodes["length_m"], trip, -person.trips["score"][trip]))
     order = order[changes(trip[order])]
+    best = np.unique(person.episodes["kind"][order], return_index=True)[1]
+    order = np.concatenate((order[np.sort(best)], np.delete(order, best)))
     return np.column_stack((order, trip[order]))
 
 
@@ -102,7 +104,8 @@ def _map(person: Person, episode_row: int, trip_row: int) -> Html:
     bar_m = 10 ** np.floor(np.log10(0.7 * view.reach_m))
     bar_m *= max(step for step in (1, 2, 5) if step * bar_m <= 0.71 * view.reach_m)
     axes.plot([-0.92, -0.92 + bar_m / view.reach_m], [-0.92, -0.92], color=DARK, linewidth=1.5, solid_capstyle="butt")
-    axes.text(-0.92, -0.87, f"{bar_m:g} m" if bar_m < 1000 else f"{bar_m / 1000:g} km", fontsize=7.5)
+    label = f"{bar_m:g} m" if bar_m < 1000 else f"{bar_m / 1000:g} km"
+    axes.text(-0.91, -0.86, label, fontsize=7.5, bbox={"color": "white", "alpha": 0.8, "pad": 0.5})
     return tag("figure", picture(figure, "Map of the episode over earlier trips"), _caption(episode))
 
 
