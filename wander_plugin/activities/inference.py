@@ -91,7 +91,7 @@ class _Tree:
         self._absorbed = 0
 
     def settle(self, merge: Callable[[int], bool], rank: Callable[[int], int], progress: Progress) -> Automaton:
-        """Offer each blue state to `merge`, by rank and then shortest prefix first. One that is not merged turns red."""
+        """Offer each blue state to `merge`, by rank and then by prefix. One that is not merged turns red."""
         blues: list[tuple[int, int, int]] = []
         fresh = [(0, symbol) for symbol in self.transitions[0]]
         while fresh or blues:
