@@ -7,7 +7,7 @@ from event_logs import DAY, HOUR, MONDAY
 from wander.wander_plugin.errors import WanderError
 from wander.wander_plugin.routines import recognition
 from wander.wander_plugin.routines.events import EventRows, clean_events
-from wander.wander_plugin.routines.markov import Counts, viterbi, with_past
+from wander.wander_plugin.routines.markov import Counts, viterbi
 from wander.wander_plugin.routines.recognition import macro_f1, recognize_activities
 from wander.wander_plugin.routines.settings import Feature, RecognizeSettings
 from wander.wander_plugin.routines.slices import Labels, feature_spells
@@ -63,11 +63,9 @@ def test_viterbi_finds_the_path_that_trying_all_finds():
 
 def test_the_likelihoods_of_all_that_can_follow_a_slice_add_up_to_one():
     rng = np.random.default_rng(2)
-    counts = Counts.of(with_past(rng.random((1, 2, 50)) < 0.4), rng.integers(3, size=(1, 50)), 3)
+    counts = Counts.of(rng.random((1, 2, 50)) < 0.4, rng.integers(3, size=(1, 50)), 3)
     pairs = (np.array([[[True, first], [False, second]]]) for first, second in product((False, True), repeat=2))
-    assert sum(np.exp(counts.log_likelihood(with_past(pair))[0, :, 1]) for pair in pairs) == pytest.approx(
-        [1] * 3, 1e-5
-    )
+    assert sum(np.exp(counts.log_likelihood(pair)[0, :, 1]) for pair in pairs) == pytest.approx([1] * 3, 1e-5)
 
 
 def test_macro_f1():

@@ -14,7 +14,7 @@ from ..tracks.zones import DAY_S, utc_offsets
 from .diary import Diary, diaries
 from .events import Events
 from .found import table_of_rows
-from .markov import Counts, viterbi, with_past
+from .markov import Counts, viterbi
 from .settings import RecognizeSettings
 from .slices import Labels, feature_spells
 
@@ -99,7 +99,8 @@ class _Home:
         self.spells = feature_spells(settings.feature, sensor, start, end, len(diary.has_events) * self.per_day)
         start, end = self._slices(labels.time[labelled]), self._slices(labels.end[labelled])
         self.labels = Labels.of(label[:-1], start, end, int(label[-1]), self.slice_s)
-        size = max(1, BATCH_CELLS // (self.per_day * (3 * self.sensors + len(self.states))))
+        # A day takes its features, and the moves between states in each slice.
+        size = max(1, BATCH_CELLS // (self.per_day * (self.sensors + len(self.states) * (1 + len(self.states) // 8))))
         firsts = np.unique(np.flatnonzero(diary.has_events) // size) * size
         self.batches = [(day, min(size, len(diary.has_events) - day)) for day in firsts.tolist()]
 
@@ -124,7 +125,9 @@ class _Home:
             others = Counts(*map(np.subtract, total, own))
             path = viterbi(others.log_prior(), others.log_moves(), others.log_likelihood(features))
             if day in self.counts:
-                guesses = path, others.naive_bayes(features), others.slices.argmax(axis=1)[:, None]
+                rows = (truth >= 0).any(axis=1)
+                others, truth = Counts(*(each[rows] for each in others)), truth[rows]
+                guesses = path[rows], others.naive_bayes(features[rows]), others.slices.argmax(axis=1)[:, None]
                 for counts, guess in zip(confusion, guesses):
                     counts += np.bincount((truth * states + guess)[truth >= 0], minlength=states**2).reshape(states, -1)
             shown = np.where(recorded, path, -1).ravel()
@@ -140,8 +143,8 @@ class _Home:
             offset_s = self._offset_s[np.maximum(np.searchsorted(self._instants, time, side="right") - 1, 0)]
         return (time + offset_s - self.diary.first_day * DAY_S) / self.slice_s
 
-    def _features(self, day: int, days: int) -> Floats:
-        return with_past(self.spells.grid(self.sensors, day * self.per_day, days, self.per_day))
+    def _features(self, day: int, days: int) -> Bools:
+        return self.spells.grid(self.sensors, day * self.per_day, days, self.per_day)
 
     def _truth(self, day: int, days: int) -> tuple[Ints, Bools]:
         """The labels, and where the sensors were recording."""
