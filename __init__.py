@@ -1,7 +1,7 @@
 """Wander, a QGIS Processing plugin."""
 
 
-def classFactory(_iface: object) -> object:
+def classFactory(iface: object) -> object:
     """QGIS calls this to load the plugin."""
     import sys
     from pathlib import Path
@@ -12,4 +12,4 @@ def classFactory(_iface: object) -> object:
     bundled = Path(__file__).with_name("bundled")
     if bundled.is_dir() and str(bundled) not in sys.path:
         sys.path.append(str(bundled))
-    return WanderPlugin()
+    return WanderPlugin(iface)

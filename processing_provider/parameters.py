@@ -55,13 +55,23 @@ def field(
     optional: bool = True,
     several: bool = False,
     advanced: bool = False,
+    usual: str | None = None,
 ) -> Parameter:
+    """`usual` is the name that our own outputs give it. The modeler and the batch dialog fill that in."""
     parameter = QgsProcessingParameterField(name, label, default, of, allowMultiple=several, optional=optional)
+    if usual:
+        parameter.setGuiDefaultValueOverride(usual)
     return described(parameter, help_text, advanced=advanced)
 
 
 def text(name: str, label: str, help_text: str, *, advanced: bool = False) -> Parameter:
     return described(QgsProcessingParameterString(name, label, optional=True), help_text, advanced=advanced)
+
+
+def number(name: str, label: str, help_text: str, *, minimum: float = 0) -> Parameter:
+    """An advanced one that may be left empty."""
+    kind = Qgis.ProcessingNumberParameterType.Double
+    return described(QgsProcessingParameterNumber(name, label, kind, None, True, minimum), help_text, advanced=True)
 
 
 def choice(

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
+from pathlib import Path
 
-from qgis.core import QgsProcessingProvider
+from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from . import algorithms
 from .tool import ICONS, Tool
+
+MODELS = Path(__file__).with_name("models")
 
 
 class WanderProvider(QgsProcessingProvider):
@@ -31,3 +34,7 @@ class WanderProvider(QgsProcessingProvider):
             for each in vars(module).values():
                 if isinstance(each, type) and issubclass(each, Tool) and each.__module__ == module.__name__:
                     self.addAlgorithm(each())
+        for file in sorted(MODELS.glob("*.model3")):
+            model = QgsProcessingModelAlgorithm()
+            model.fromFile(str(file))
+            self.addAlgorithm(model)

@@ -34,6 +34,7 @@ def event_parameters() -> list[Parameter]:
             "Time field",
             "When each event began: a DateTime field, text, or epoch seconds or milliseconds. For visits, start_time.",
             optional=False,
+            usual="start_time",
         ),
         field("EVENT_FIELD", "Event field", "What took place: the name of a sensor, room or place.", optional=False),
         field(

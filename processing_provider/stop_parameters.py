@@ -64,9 +64,21 @@ def detection_parameters() -> list[Parameter]:
     """What `read_detections` reads."""
     return [
         layer("INPUT", "Detections", "One row for each time that a sensor heard a device, in any order.", ANY_TABLE),
-        field("TIME_FIELD", "Time field", "A DateTime field, text, or epoch seconds or milliseconds.", optional=False),
-        field("PERSON_FIELD", "Device field", "The address or id of the device that was heard.", optional=False),
-        field("SENSOR_FIELD", "Sensor field", "The id of the sensor that heard it.", optional=False),
+        field(
+            "TIME_FIELD",
+            "Time field",
+            "A DateTime field, text, or epoch seconds or milliseconds.",
+            optional=False,
+            usual="time",
+        ),
+        field(
+            "PERSON_FIELD",
+            "Device field",
+            "The address or id of the device that was heard.",
+            optional=False,
+            usual="person",
+        ),
+        field("SENSOR_FIELD", "Sensor field", "The id of the sensor that heard it.", optional=False, usual="sensor"),
         *graph_parameters(advanced=False),
         *time_parameters(),
         planar_unit_parameter(),

@@ -91,6 +91,13 @@ class Tool(QgsProcessingAlgorithm):
     def createInstance(self) -> Tool:
         return type(self)()
 
+    def createCustomParametersWidget(self, parent: Any = None) -> Any:
+        try:
+            from .dialog import tool_dialog
+        except ImportError:  # The dialog's class is not stable API; without it QGIS shows its plain one.
+            return None
+        return tool_dialog(self, parent)
+
     def initAlgorithm(self, _configuration: dict[str, Any] | None = None) -> None:
         inputs = self.inputs()
         takes_tables = any(each.type() == "source" and ANY_TABLE in each.dataTypes() for each in inputs)

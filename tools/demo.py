@@ -1,4 +1,4 @@
-"""Runs the main job through qgis_process, and leaves a styled GeoPackage, a map and the report."""
+"""Runs the main job through qgis_process, and leaves a styled GeoPackage, a map, a project and the report."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ import sys
 from pathlib import Path
 
 from maps import draw
+from project import write_project
 from qgis.core import QgsApplication, QgsVectorLayer
 
-LIKELY_FIELDS = {
-    "TIME_FIELD": ("time", "timestamp", "datetime", "date_time", "ts"),
-    "PERSON_FIELD": ("person", "user", "user_id", "participant", "subject"),
-}
+from wander.processing_provider.likely_fields import likely_fields
+
+VIEW = {"MARKED": "trip_episodes", "OUTPUT": "trip", "SIMILAR": "similar_trips", "CELLS": "trip_grid"}
 
 
 def process(tool: str, **parameters: object) -> None:
@@ -26,12 +26,6 @@ def process(tool: str, **parameters: object) -> None:
         sys.exit(done.stderr.strip())
 
 
-def likely_fields(file: Path) -> dict[str, str]:
-    names = {name.lower(): name for name in QgsVectorLayer(str(file)).fields().names()}
-    found = {key: [names[each] for each in likely if each in names] for key, likely in LIKELY_FIELDS.items()}
-    return {key: fields[0] for key, fields in found.items() if fields}
-
-
 def demo(file: Path | None, parameters: dict[str, str], folder: Path) -> None:
     results = folder / "wander.gpkg"
     if file is not None and file.resolve() == results.resolve():
@@ -41,16 +35,24 @@ def demo(file: Path | None, parameters: dict[str, str], folder: Path) -> None:
     if file is None:
         file = folder / "fixes.gpkg"
         process("simulatetracks", DAYS=180, WANDERING_SHARE=0.01, FINAL_WANDERING_SHARE=0.1, OUTPUT=file)
-    tables = {
-        name: f"ogr:dbname='{results}' table=\"{name.lower()}\" (geom)" for name in ("EPISODES", "TRIPS", "CELLS")
-    }
-    tables["SCORES"] = f"ogr:dbname='{results}' table=\"scores\""
-    fixes = {"INPUT": file, **likely_fields(file)}
-    process("detectwandering", **{**fixes, **tables, **parameters})
-    layers = [QgsVectorLayer(f"{results}|layername={name.lower()}", name) for name in ("Episodes", "Trips")]
-    draw(layers, folder / "map.png")
+
+    def tables(**names: str) -> dict[str, str]:
+        shape = {"scores": ""}
+        return {
+            key: f"ogr:dbname='{results}' table=\"{name}\"{shape.get(name, ' (geom)')}" for key, name in names.items()
+        }
+
+    likely = likely_fields(QgsVectorLayer(str(file)).fields().names())
+    fixes = {"INPUT": file, **{name: likely[name] for name in ("TIME_FIELD", "PERSON_FIELD") if name in likely}}
+    process("detectwandering", **{**fixes, **tables(EPISODES="episodes", TRIPS="trips", SCORES="scores"), **parameters})
+    trips, episodes = (f"{results}|layername={name}" for name in ("trips", "episodes"))
+    draw([QgsVectorLayer(episodes, "Episodes"), QgsVectorLayer(trips, "Trips")], folder / "map.png")
+    if QgsVectorLayer(trips).featureCount():
+        unit = {name: value for name, value in parameters.items() if name == "PLANAR_UNIT"}
+        process("showtrip", INPUT=trips, EPISODES=episodes, **tables(**VIEW), **unit)
+        write_project(results, list(VIEW.values()), folder / "wander.qgz", folder / "trip.png")
     process("wanderingreport", **{**fixes, "REPORT": folder / "report.html", **parameters})
-    print(f"Layers: {results}\nMap:    {folder / 'map.png'}\nReport: {folder / 'report.html'}")
+    print(f"In {folder}:", *sorted(path.name for path in folder.iterdir()))
 
 
 if __name__ == "__main__":

@@ -24,12 +24,16 @@ LEGEND_PIXELS = 300
 DPI = 110
 
 
+def map_crs(layer: QgsVectorLayer) -> QgsCoordinateReferenceSystem:
+    """One in which squares look square."""
+    return QgsCoordinateReferenceSystem("EPSG:3857") if layer.crs().isGeographic() else layer.crs()
+
+
 def draw(layers: Sequence[QgsVectorLayer], target: Path, extent: QgsRectangle | None = None, pixels: int = 900) -> None:
     """A PNG with a legend. The first layer is on top; the extent is in its CRS."""
     settings = QgsMapSettings()
     settings.setLayers(layers)
-    crs = layers[0].crs()
-    settings.setDestinationCrs(QgsCoordinateReferenceSystem("EPSG:3857") if crs.isGeographic() else crs)
+    settings.setDestinationCrs(map_crs(layers[0]))
     settings.setOutputSize(QSize(pixels, pixels))
     settings.setOutputDpi(DPI)
     shown = settings.fullExtent() if extent is None else settings.layerExtentToOutputExtent(layers[0], extent)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Array, Floats, Ints, offsets_from_counts
+from .arrays import Array, Floats, Ints, offsets_from_counts, ranges
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,16 @@ class Table:
 
     def __getitem__(self, name: str) -> Array:
         return self.columns[name]
+
+    def take(self, chosen: Array) -> Table:
+        """These rows, by index or by mask."""
+        rows, shapes = np.arange(len(self))[chosen], self.shapes
+        if shapes is not None:
+            counts = np.diff(shapes.offsets)[rows]
+            points = ranges(shapes.offsets[rows], counts)
+            shapes = Shapes(shapes.x[points], shapes.y[points], offsets_from_counts(counts))
+        columns = {name: column[rows] for name, column in self.columns.items()}
+        return Table(columns, shapes, None if self.source_rows is None else self.source_rows[rows])
 
 
 def stack_tables(tables: Sequence[Table]) -> Table:

@@ -85,6 +85,7 @@ class LearnActivityModels(Tool):
                 "Activity field",
                 "The activity of each fix. A trip takes the commonest value of its fixes, or is left out.",
                 optional=False,
+                usual="activity",
             ),
             setting(
                 LearnSettings,
