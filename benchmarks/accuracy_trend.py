@@ -105,7 +105,7 @@ if __name__ == "__main__":
     parser.add_argument("--layer", type=Path, help="real fixes with person and time, to use instead of simulated ones")
     parser.add_argument("--people", type=int, default=200)
     parser.add_argument("--min-coverage", type=float, default=MobilitySettings.min_coverage, help="of a day")
-    parser.add_argument("--seed", type=int, default=5000)
+    parser.add_argument("--seed", type=int, default=9000)
     options = parser.parse_args()
     seeds = range(options.seed, options.seed + options.people)
     cases = real_cases(options.layer, seeds) if options.layer else simulated_cases(seeds)

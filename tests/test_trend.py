@@ -144,6 +144,11 @@ def longer_wear(seed):
     return days(coverage * random.gamma(9, 300, 200), coverage=coverage)
 
 
+def wear_that_coverage_shows_poorly(seed):
+    random, wear = np.random.default_rng(seed), np.linspace(0.3, 0.7, 200)
+    return days(wear * random.gamma(9, 300, 200), coverage=wear + random.uniform(-0.25, 0.25, 200))
+
+
 @pytest.mark.parametrize(
     "make",
     [
@@ -152,8 +157,9 @@ def longer_wear(seed):
         spells,
         faster_sampling,
         longer_wear,
+        wear_that_coverage_shows_poorly,
     ],
-    ids=["steady", "growing history", "spells", "faster sampling", "longer wear"],
+    ids=["steady", "growing history", "spells", "faster sampling", "longer wear", "noisy coverage"],
 )
 def test_unchanged_people_are_stable(make):
     assert share_changing(make) <= 0.1

@@ -20,9 +20,12 @@ FLAG, SCORE = "wandering", "score"
 PLAIN_TRIP_MEASURES = ("length_m", "duration_s", "speed_mps", "fixes")
 DETECTED_DAILY_MEASURES = ("episodes", "wandering_m")
 RECORDING_MEASURES = ("coverage", "observed_s", "interval_s", "fixes")
+WHOLE_DAY = {"coverage": 1, "observed_s": DAY_S}
 DAYTIME_H = (6, 12, 17, 22)
 TAIL = 0.1  # Of the values on each side of the median.
 FIRST_HISTORY = 5
+DRIFT_DAYS = 29
+DRIFT_ERRORS = 3.0
 
 
 @dataclass(frozen=True)
@@ -69,10 +72,8 @@ class Series:
         if self.measure not in RECORDING_MEASURES:
             if "interval_s" in known:
                 columns += _curve(np.log2(np.maximum(known["interval_s"], 0.1)), 0.25)
-            if "coverage" in known:
-                columns += _curve(known["coverage"], 0.02)
-            if "observed_s" in known:
-                columns += _curve(known["observed_s"] / DAY_S, 0.02)
+            for share in (known[name] / whole for name, whole in WHOLE_DAY.items() if name in known):
+                columns += _curve(share, 0.02) + _curve(_drift(share), 0.02)[:1]
         if "status" in known:
             columns.append(known["status"] == LOOPS_ONLY)
         if "start_time" in known:
@@ -140,6 +141,16 @@ def _curve(values: Floats, step: float) -> list[Array]:
         return []
     steps = np.rint(np.where(known, values - np.median(values[known]), 0) / step)
     return [steps, steps**2, ~known]
+
+
+def _drift(values: Floats) -> Floats:
+    """A running mean if the values clearly drift, else NaN. One day's coverage is a noisy sign of the habit of wear."""
+    count, centred = len(values), np.nan_to_num(values - np.nansum(values) / max(np.isfinite(values).sum(), 1))
+    along = np.linspace(-1, 1, count)
+    if count < DRIFT_DAYS or (centred @ along) ** 2 <= DRIFT_ERRORS**2 * centred.var() * (along @ along):
+        return np.full(count, np.nan)
+    window = np.ones(DRIFT_DAYS)
+    return np.convolve(centred, window, "same") / np.convolve(np.ones(count), window, "same")
 
 
 def _parts_of_day(hour: Floats) -> list[Array]:
