@@ -51,6 +51,10 @@ class Frame:
             longitude[zero] = latitude[zero] = 0
         return longitude, latitude
 
+    def corners_to_space(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """For what was drawn, where 0/0 is a corner like any other and no logger's blank."""
+        return self.to_space(x + 1e-9 * ((x == 0) & (y == 0) & (self._transform is not None)), y)
+
     def to_layer(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         if self.space is PLANE:
             return x / self.unit_m, y / self.unit_m

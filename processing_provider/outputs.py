@@ -32,6 +32,7 @@ class Geometry(Enum):
     POINT = (Qgis.WkbType.Point, Qgis.ProcessingSourceType.VectorPoint)
     LINE = (Qgis.WkbType.LineString, Qgis.ProcessingSourceType.VectorLine)
     POLYGON = (Qgis.WkbType.Polygon, Qgis.ProcessingSourceType.VectorPolygon)
+    MULTIPOLYGON = (Qgis.WkbType.MultiPolygon, Qgis.ProcessingSourceType.VectorPolygon)
     # The input's own rows, with their geometry and all their fields.
     INPUT_FIXES = (Qgis.WkbType.Unknown, Qgis.ProcessingSourceType.VectorPoint)
 
@@ -51,6 +52,7 @@ class LayerOutput(NamedTuple):
     style: Style | ByValue = ()
     by_default: bool = True
     carries: str = ""  # The parameter that lists the input's fields to bring along.
+    labelled_by: str = ""  # The field that is written on the map.
 
     def definition(self) -> Parameter:
         sink = QgsProcessingParameterFeatureSink(

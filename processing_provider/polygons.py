@@ -22,6 +22,11 @@ def read_polygons(run: Run, name: str, name_parameter: str = "") -> Polygons:
     Names come from the field that `name_parameter` chooses, else from one of `NAME_FIELDS`, else from the feature's
     id. A `person` field, as Find places writes it, makes each polygon that person's alone.
     """
+    return read_labelled_polygons(run, name, name_parameter, None)[0]
+
+
+def read_labelled_polygons(run: Run, name: str, name_parameter: str, label_field: str | None) -> tuple[Polygons, Array]:
+    """The polygons, and one more field of each as text."""
     source = run.sources[name]
     feature_ids, geometries = read_geometries(run, name)
     geometries = repaired(geometries)
@@ -45,7 +50,7 @@ def read_polygons(run: Run, name: str, name_parameter: str = "") -> Polygons:
     given = labels(run.value(name_parameter) or next(filter(source.has, NAME_FIELDS), None))
     names = np.array([(text or str(number)).strip() for text, number in zip(given, feature_ids)], dtype=object)
     person = labels("person")[usable] if source.has("person") else None
-    return Polygons(run.frame.space, geometries[usable], names[usable], person)
+    return Polygons(run.frame.space, geometries[usable], names[usable], person), labels(label_field)[usable]
 
 
 def read_geometries(run: Run, name: str) -> tuple[Array, Array]:
@@ -73,9 +78,7 @@ def read_geometries(run: Run, name: str) -> tuple[Array, Array]:
         long = np.isfinite(length) & (length > LONGEST_EDGE)
         geometries[long] = shapely.segmentize(geometries[long], np.maximum(length[long] / 1000, LONGEST_EDGE))
     points, owner = shapely.get_coordinates(geometries, return_index=True)
-    if projected:
-        points[(points == 0).all(axis=1)] = 1e-9  # Here 0/0 is a corner like any other, and no logger's blank.
-    x, y = frame.to_space(*points.T)
+    x, y = frame.corners_to_space(*points.T)
     lost = ~(np.isfinite(x) & np.isfinite(y)) | (frame.space.geographic & ((np.abs(y) > 90) | (np.abs(x) > 360)))
     x, y = np.where(lost, 0, x), np.where(lost, 0, y)
     if projected:

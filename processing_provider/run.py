@@ -18,6 +18,8 @@ from qgis.core import (
 
 from ..wander_plugin.arrays import Array, Ints
 from ..wander_plugin.errors import WanderError
+from ..wander_plugin.indoor.scale import fits_a_building, indoor_defaults, noise_m, refuse_small_units
+from ..wander_plugin.indoor.settings import INDOOR_DEFAULTS, Environment
 from ..wander_plugin.progress import Progress, part
 from ..wander_plugin.tracks.cleaning import Cleaned, Fixes, clean_fixes
 from ..wander_plugin.tracks.settings import CleanSettings, TimeSettings, TripSettings
@@ -25,6 +27,7 @@ from ..wander_plugin.tracks.tracks import Tracks
 from ..wander_plugin.tracks.trips import split_trips
 from .destinations import Place
 from .frame import Frame
+from .indoor_parameters import OUTDOOR_DEFAULT
 from .outputs import UTC_OFFSET
 from .sources import Source
 from .track_parameters import PLANAR_UNITS_M
@@ -44,19 +47,26 @@ class Run:
     ) -> None:
         self.tool, self.parameters, self.context, self.sources = tool, parameters, context, sources
         self.feedback = feedback or QgsProcessingFeedback()
-        self.frame = self.frame_of(sources["INPUT"].crs if "INPUT" in sources else QgsCoordinateReferenceSystem())
         self.input_ids: Ints | None = None  # The feature behind each row of INPUT, once it is read.
         self.kept_fixes: dict[str, Cleaned] | None = None  # Set it to {} to have each layer read only once.
         self.destinations: list[Place] = []  # Where the outputs will go, once the writer is made.
+        # What stands in for parameters that are left empty. Reading the fixes may change it to indoor values.
+        self.picked: dict[str, Any] = {
+            each.name(): each.metadata()[OUTDOOR_DEFAULT]
+            for each in tool.parameterDefinitions()
+            if OUTDOOR_DEFAULT in each.metadata()
+        }
+        self._environment_open = bool(self.picked)
+        self.frame = self.frame_of(sources["INPUT"].crs if "INPUT" in sources else QgsCoordinateReferenceSystem())
         for source in sources.values():
             source.warn = self.warn
         self._extra: dict[tuple[str, str], Array] = {}
 
     def value(self, name: str) -> Any:
-        """A parameter as a plain Python value; None if it is empty or the tool has no such parameter."""
+        """A parameter as a plain Python value; if it is empty or unknown to the tool, what was picked, or None."""
         definition = self.tool.parameterDefinition(name)
         if definition is None or (not self.given(name) and definition.defaultValue() in (None, NULL)):
-            return None
+            return self.picked.get(name)
         arguments = (self.parameters if self.given(name) else {}, name, self.context)
         if definition.type() == "number":
             whole = definition.dataType() == Qgis.ProcessingNumberParameterType.Integer
@@ -92,7 +102,7 @@ class Run:
         if self.kept_fixes and name in self.kept_fixes:
             return self.kept_fixes[name]
         fixes = self._read_fixes(name, also)
-        cleaned = clean_fixes(fixes, self.settings(TimeSettings), self.settings(CleanSettings), self.stage(20, 30))
+        cleaned = self._clean_for_environment(fixes) if self._environment_open else self._clean(fixes)
         for warning in cleaned.warnings:
             self.warn(f"{name}: {warning}")
         tracks = cleaned.tracks
@@ -131,6 +141,31 @@ class Run:
             raise WanderError("Cancelled. Nothing was written.")
         if percent >= self.feedback.progress() + 1:
             self.feedback.setProgress(percent)
+
+    def _clean(self, fixes: Fixes) -> Cleaned:
+        return clean_fixes(fixes, self.settings(TimeSettings), self.settings(CleanSettings), self.stage(20, 30))
+
+    def _clean_for_environment(self, fixes: Fixes) -> Cleaned:
+        """Also decides, by the first layer that is read, whether empty parameters get their indoor values."""
+        self._environment_open, environment = False, self.value("ENVIRONMENT")
+        if environment == Environment.OUTDOORS:
+            return self._clean(fixes)
+        if environment != Environment.INDOORS and "ROOMS" not in self.sources:
+            cleaned = self._clean(fixes)
+            if not fits_a_building(cleaned.tracks):
+                if not fixes.space.geographic:
+                    refuse_small_units(cleaned.tracks, noise_m(cleaned.tracks))
+                return cleaned
+        self.picked.update({name.upper(): value for name, value in INDOOR_DEFAULTS.items()})
+        cleaned = self._clean(fixes)
+        refuse_small_units(cleaned.tracks, noise := noise_m(cleaned.tracks))
+        defaults = {name.upper(): value for name, value in indoor_defaults(noise).items()}
+        self.picked.update(defaults)
+        used = (name for name in defaults if self.tool.parameterDefinition(name) and not self.given(name))
+        listed = ", ".join(f"{name}={defaults[name]:g}" for name in used) or "none, since all are set"
+        scatter = f" Fixes scatter by {noise:.2g} m at rest." if noise else ""
+        self.log(f"Indoor defaults: {listed}.{scatter}")
+        return cleaned
 
     def _read_fixes(self, name: str, also: Sequence[str]) -> Fixes:
         source = self.sources[name]

@@ -9,6 +9,7 @@ from qgis.core import (
     QgsFillSymbol,
     QgsLineSymbol,
     QgsMarkerSymbol,
+    QgsPalLayerSettings,
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
@@ -18,6 +19,7 @@ from qgis.core import (
     QgsSimpleLineSymbolLayer,
     QgsSimpleMarkerSymbolLayer,
     QgsVectorLayer,
+    QgsVectorLayerSimpleLabeling,
 )
 
 from .outputs import LayerOutput
@@ -89,6 +91,11 @@ def apply_style(output: LayerOutput, layer: QgsVectorLayer) -> None:
                 symbol_layer.setRenderingPass(level := level + 1)
             root.appendChild(QgsRuleBasedRenderer.Rule(symbol, filterExp=rule.condition, label=rule.label))
         layer.setRenderer(QgsRuleBasedRenderer(root))
+    if output.labelled_by:
+        labels = QgsPalLayerSettings()
+        labels.fieldName, labels.placement = output.labelled_by, Qgis.LabelPlacement.Horizontal
+        layer.setLabeling(QgsVectorLayerSimpleLabeling(labels))
+        layer.setLabelsEnabled(True)
 
 
 def _rules(style: Style | ByValue, layer: QgsVectorLayer) -> Style:

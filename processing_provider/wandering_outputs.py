@@ -27,6 +27,7 @@ SCORE_FIELDS = (
     Field("status", Kind.TEXT, "Status"),
     SCORE,
     WANDERING,
+    Field("pattern", Kind.TEXT, "Pattern"),
     Field("deviation_m", Kind.REAL, "Deviating (m)"),
     Field("deviations", Kind.INTEGER, "Deviations"),
     Field("loop_m", Kind.REAL, "Looping (m)"),
@@ -72,6 +73,7 @@ EPISODES = LayerOutput(
         Field("precedents", Kind.INTEGER, "Earlier trips that did the same"),
         DURATION,
         UTC_OFFSET,
+        Field("rooms", Kind.TEXT, "Rooms"),
     ),
     [
         line("Detour or deviation", "kind IN ('detour', 'deviation')", RED, 1.3),

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from qgis.core import QgsProcessingParameterEnum
+
 from ..wander_plugin.wandering.settings import GridSettings, SimilaritySettings
-from .parameters import POINTS, Parameter, layer, setting
+from .parameters import POINTS, Parameter, described, layer, setting
 
 
 def cell_size_parameter(*, advanced: bool = False) -> Parameter:
@@ -39,14 +41,28 @@ def history_parameter() -> Parameter:
 
 
 def similarity_parameters(*, advanced: bool) -> list[Parameter]:
+    options = (
+        "Most of its fixes in the trip's box",
+        "All trips",
+        "Same first and last room",
+        "Share of the trip's rooms",
+        "Share of the trip's cells",
+        "One's rooms are a subsequence of the other's",
+    )
     return [
+        described(
+            QgsProcessingParameterEnum("RULES", "Similar trips: rules", options, allowMultiple=True, optional=True),
+            "An earlier trip must keep all that are ticked. If none is: the box, or with rooms the same first and "
+            "last room.",
+            advanced=advanced,
+        ),
         box_margin_parameter(),
         setting(
             SimilaritySettings,
             "min_share",
-            "Similar trips: share of fixes in the box",
-            "An earlier trip is similar if at least this share of its fixes lies in the trip's widened box. Lower it "
-            "if too few trips are similar.",
+            "Similar trips: least share",
+            "Of an earlier trip's fixes that lie in the trip's widened box, or of the trip's rooms or cells that it "
+            "visits. Lower it if too few trips are similar.",
             maximum=1,
             advanced=advanced,
         ),

@@ -6,7 +6,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from qgis.core import (
@@ -33,6 +33,9 @@ from .destinations import Place, place_of, refuse_clashes
 from .frame import geometry_from_wkb
 from .outputs import PERSON, TIME, UTC_OFFSET, Figure, FileOutput, Geometry, Kind, LayerOutput
 from .run import Run
+
+if TYPE_CHECKING:
+    from ..wander_plugin.polygons import Areas
 
 TYPES = {
     Kind.TEXT: QMetaType.Type.QString,
@@ -271,6 +274,8 @@ class Writer:
         offsets = shapes.offsets[rows.start : rows.stop + 1]
         x, y = self.run.frame.to_layer(shapes.x[offsets[0] : offsets[-1]], shapes.y[offsets[0] : offsets[-1]])
         offsets = offsets - offsets[0]
+        if geometry is Geometry.MULTIPOLYGON:
+            return cast("Areas", shapes).wkb(rows, x, y)
         if geometry is Geometry.POINT:
             first = np.where(np.diff(offsets) > 0, offsets[:-1], -1)
             return point_wkb(np.append(x, np.nan)[first], np.append(y, np.nan)[first])

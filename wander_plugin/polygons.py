@@ -92,6 +92,23 @@ class Polygons:
         return np.append(by_size, -1)[rank]
 
 
+@dataclass(frozen=True)
+class Areas(Shapes):
+    """One multipolygon for each row, holes and all. x and y are their corners."""
+
+    geometries: Array
+
+    @classmethod
+    def of(cls, geometries: Array) -> Areas:
+        x, y = shapely.get_coordinates(geometries).T
+        return cls(x, y, offsets_from_counts(shapely.get_num_coordinates(geometries)), geometries)
+
+    def wkb(self, rows: slice, x: Floats, y: Floats) -> Array:
+        """These rows, with their corners moved to x and y."""
+        wkb: Array = shapely.to_wkb(shapely.set_coordinates(self.geometries[rows].copy(), np.column_stack((x, y))))
+        return wkb
+
+
 class _Index:
     """Asks the tree once for each patch of points, which spares making a geometry of every point.
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from ...wander_plugin.tracks.settings import Scale
 from ...wander_plugin.wandering.settings import DetectSettings
+from ..indoor_parameters import indoors_too, room_parameters
 from ..outputs import Figure
 from ..parameters import ANY_TABLE, Parameter, layer, setting
 from ..tool import Group, Results, Tool
@@ -24,12 +25,15 @@ class DetectWandering(Tool):
     The habit method is made for real, noisy tracks, and names each episode a detour, lapping, pacing or random. The
     thesis and iBDD methods work on grid cells as their papers describe, and mark many ordinary trips.
 
+    With rooms, or with fixes that have no CRS and fit in a building, it works at indoor scale and logs the values
+    that it picks. Each trip's pattern is then direct, pacing, lapping or random.
+
     A flag says that a trip is unusual for this person. It is not a diagnosis.
     """
 
     title = "Detect wandering"
     toolbox_group = Group.WANDERING
-    keywords = "dementia,disorientation,deviation,loop,detour,pacing,lapping,anomaly,ibdd,gps"
+    keywords = "dementia,disorientation,deviation,loop,detour,pacing,lapping,anomaly,ibdd,gps,indoor"
     outputs = (
         CELLS,
         TRIPS,
@@ -42,7 +46,7 @@ class DetectWandering(Tool):
     )
 
     def inputs(self) -> list[Parameter]:
-        return [
+        parameters = [
             *fix_parameters(),
             setting(
                 DetectSettings,
@@ -63,6 +67,7 @@ class DetectWandering(Tool):
                 advanced=False,
             ),
             history_parameter(),
+            *room_parameters(optional=True),
             mode_field_parameter(advanced=True),
             setting(
                 DetectSettings,
@@ -88,6 +93,7 @@ class DetectWandering(Tool):
             *trip_parameters(),
             *self._cell_method_parameters(),
         ]
+        return indoors_too(parameters)
 
     def _cell_method_parameters(self) -> list[Parameter]:
         return [
@@ -132,14 +138,14 @@ class DetectWandering(Tool):
 
     def compute(self, run: Run) -> Results:
         from ...wander_plugin.wandering.detection import Detection
+        from ..study_input import read_study
 
-        trips = run.trips(also=["MODE_FIELD"])
-        past = run.trips("HISTORY", also=["MODE_FIELD"]) if "HISTORY" in run.sources else None
+        trips, past, rooms = read_study(run, ["MODE_FIELD"])
         listed = None
         if "SIMILAR" in run.sources:
             listed = run.sources["SIMILAR"].read(["person", "trip", "similar_trip"], progress=run.stage(40, 40)).values
         modes = run.column("MODE_FIELD"), run.column("MODE_FIELD", "HISTORY")
-        detection = Detection(trips, run.settings(DetectSettings), past, *modes, listed, run.stage())
+        detection = Detection(trips, run.settings(DetectSettings), past, *modes, listed, run.stage(), rooms)
         counts = detection.counts()
         for warning in detection.warnings():
             run.warn(warning)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from ...wander_plugin.routes.settings import CloseSettings, DistanceSettings
 from ...wander_plugin.wandering.settings import GridSettings, SimilaritySettings
+from ..indoor_parameters import indoors_too, room_parameters
 from ..outputs import TRIP_FIELDS, TRIP_SPAN, Field, Figure, Geometry, Kind, LayerOutput
 from ..parameters import Parameter, setting
 from ..route_parameters import distance_parameters
@@ -21,12 +22,16 @@ class FindSimilarTrips(Tool):
 
     A trip is similar if most of its fixes lie in the other's widened bounding box. It can also be required to share
     the time of day, the length, or the origin and destination, or to lie within a Fréchet, DTW or Hausdorff distance.
+
+    Indoors it can go by rooms instead: the same first and last room, a share of the rooms or cells, or one trip's
+    rooms being a subsequence of the other's. Or all trips can count as similar.
+
     The table of pairs can feed Detect wandering.
     """
 
     title = "Find similar trips"
     toolbox_group = Group.WANDERING
-    keywords = "similarity,history,bounding box,origin,destination,time of day"
+    keywords = "similarity,history,bounding box,origin,destination,time of day,rooms,indoor"
     outputs = (
         LayerOutput(
             "OUTPUT",
@@ -37,7 +42,7 @@ class FindSimilarTrips(Tool):
                 *TRIP_SPAN,
                 Field("similar_trip", Kind.LABEL, "Similar trip"),
                 Field("similar_start_time", Kind.TIME, "Its start (UTC)"),
-                Field("share", Kind.REAL, "Share of its fixes in the box"),
+                Field("share", Kind.REAL, "Share in common"),
                 Field("distance_m", Kind.REAL, "Distance between the trips (m)"),
             ),
         ),
@@ -54,9 +59,10 @@ class FindSimilarTrips(Tool):
     )
 
     def inputs(self) -> list[Parameter]:
-        return [
+        parameters = [
             *fix_parameters(),
             history_parameter(),
+            *room_parameters(optional=True),
             *trip_choice_parameters(),
             *similarity_parameters(advanced=False),
             setting(
@@ -71,18 +77,21 @@ class FindSimilarTrips(Tool):
             cell_size_parameter(advanced=True),
             *trip_parameters(),
         ]
+        return indoors_too(parameters)
 
     def compute(self, run: Run) -> Results:
         from ...wander_plugin.tracks.trips import choose_trips
         from ...wander_plugin.wandering.history import earlier_trips
         from ...wander_plugin.wandering.pairs import Pairs
         from ...wander_plugin.wandering.similarity import similar_trips
+        from ..study_input import read_study
 
-        trips = run.trips()
-        history = earlier_trips(trips, run.trips("HISTORY") if "HISTORY" in run.sources else None)
+        trips, past, rooms = read_study(run)
+        history = earlier_trips(trips, past)
         chosen = choose_trips(trips, run.value("PERSON") or "", run.value("TRIP") or "")
         grid, similarity = run.settings(GridSettings), run.settings(SimilaritySettings)
-        similar = similar_trips(trips, history, grid, similarity, chosen, run.stage(40, 60))
+        in_rooms = None if rooms is None else rooms.of_fixes(trips, history.trips)
+        similar = similar_trips(trips, history, grid, similarity, chosen, run.stage(40, 60), in_rooms)
         pairs = Pairs.of(trips, history.trips, similar)
         if (distance_m := run.settings(CloseSettings).max_distance_m) is not None:
             pairs = pairs.within(distance_m, run.settings(DistanceSettings), run.stage(60, 80))

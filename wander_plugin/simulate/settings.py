@@ -45,6 +45,19 @@ class CrowdSettings:
 
 
 @dataclass(frozen=True)
+class FlatSettings:
+    people: int = LifeSettings.people
+    days: int = 28
+    wandering_share: float = LifeSettings.wandering_share
+    final_wandering_share: float | None = None
+    interval_s: float = 1.0
+    stay_interval_s: float = 10.0
+    noise_m: float = 0.3
+    start_date: str = LifeSettings.start_date
+    seed: int = LifeSettings.seed
+
+
+@dataclass(frozen=True)
 class InjectSettings:
     share: float = 0.25
     kinds: str = ", ".join(KINDS)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,19 @@ class Scale:
     tick_s: float = 5.0  # Fixes are averaged over this long.
     slowest_mps: float = 0.3
     fastest_mps: float = 14.0
+    indoors: bool = False  # All ground is known there, so only the shape of a way tells anything.
 
     @property
     def stride_m(self) -> float:
         return self.tolerance_m / 2
+
+    @property
+    def at_rest(self) -> Scale:
+        """For telling jitter from movement. Indoors, a lap of a table is little wider than the tolerance."""
+        return replace(self, tolerance_m=0.4 * self.tolerance_m) if self.indoors else self
+
+
+INDOOR_SCALE = Scale(tolerance_m=0.8, tick_s=0.5, slowest_mps=0.2, fastest_mps=4.0, indoors=True)
 
 
 @dataclass(frozen=True)
@@ -38,3 +47,9 @@ class TripSettings:
     stay_radius_m: float = 50.0
     stay_duration_s: float = 300.0
     min_trip_m: float = 50.0
+    indoors: bool = False
+
+    @property
+    def scale(self) -> Scale:
+        """For telling steady walking from a stay."""
+        return INDOOR_SCALE if self.indoors else Scale()

@@ -54,7 +54,9 @@ def trip_stays(tracks: Tracks, settings: TripSettings, progress: Progress = sile
     """`find_stays` as trips know them: steady walking within the radius is no stay, and a radius of 0 finds none."""
 
     def find(batch: Tracks) -> tuple[Ints, Ints]:
-        return find_stays(batch, settings.stay_radius_m, settings.stay_duration_s, steadily_moving(batch))
+        return find_stays(
+            batch, settings.stay_radius_m, settings.stay_duration_s, steadily_moving(batch, settings.scale)
+        )
 
     return in_batches(tracks, find, progress) if settings.stay_radius_m > 0 else (tracks.row[:0], tracks.row[:0])
 

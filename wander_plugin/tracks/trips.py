@@ -6,19 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, Bools, Ints, batches, changes, covered, offsets_from_starts, owners, ratio, runs
+from ..arrays import Array, Bools, Ints, changes, covered, offsets_from_starts, owners, ratio, runs
 from ..errors import WanderError
 from ..labels import as_text
 from ..progress import Progress, silent
 from ..table import Table
 from .boxes import bounding_boxes
 from .jumps import impossible_steps, remove_jumps
-from .motion import steadily_moving
 from .settings import CleanSettings, TripSettings
-from .stays import find_stays
+from .stays import trip_stays
 from .tracks import Tracks
-
-BATCH_FIXES = 500_000
 
 
 def split_trips(
@@ -31,19 +28,21 @@ def split_trips(
     if tracks.trip is not None:
         return tracks.select(tracks.last > tracks.first)
     travelled = ~tracks.starts & (tracks.step_s <= settings.gap_s) & ~impossible_steps(tracks)
-    if settings.stay_radius_m > 0:
-        recordings = offsets_from_starts(~travelled)
-        for start, stop in batches(recordings, BATCH_FIXES):
-            progress(recordings[start] / recordings[-1])
-            batch = tracks.stretches(recordings[start:stop], recordings[start + 1 : stop + 1] - 1)
-            first, last = find_stays(batch, settings.stay_radius_m, settings.stay_duration_s, steadily_moving(batch))
-            travelled[recordings[start] : recordings[stop]] &= ~covered(len(batch.time), first + 1, last)
+    first, last = trip_stays(cut_at(tracks, ~travelled), settings, progress)
+    travelled &= ~covered(len(travelled), first + 1, last)
     first, last = runs(travelled)
     # A cut can leave a bad fix at the end of a trip; a tool that is handed these trips would remove it too.
     trips, _ = remove_jumps(tracks.stretches(first - 1, last), cleaning)
     trips = trips.select(_goes_somewhere(trips, settings))
     people = offsets_from_starts(changes(trips.person))
     return replace(trips, trip=np.arange(len(trips)) - people[owners(people)] + 1)
+
+
+def cut_at(tracks: Tracks, starts: Bools) -> Tracks:
+    """The same fixes, with a new track from each of these."""
+    offsets = offsets_from_starts(starts | tracks.starts)
+    person = tracks.person[np.searchsorted(tracks.offsets, offsets[:-1], side="right") - 1]
+    return replace(tracks, offsets=offsets, person=person, trip=None, step_m=np.where(starts, 0, tracks.step_m))
 
 
 def _goes_somewhere(trips: Tracks, settings: TripSettings) -> Bools:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..arrays import Array, Bools, covered
 from ..errors import WanderError
+from ..indoor.whereabouts import Whereabouts
 from ..progress import Progress, silent
 from ..table import Table
 from ..tracks.modes import is_one_of, trip_modes
@@ -40,6 +41,7 @@ class Detection:
     past_modes: Array | None = None
     listed_similar: dict[str, Array] | None = None  # The columns person, trip and similar_trip.
     progress: Progress = silent
+    rooms: Whereabouts | None = None
 
     def scores(self, *, lines: bool = False) -> Table:
         """One row for each trip. What was not judged is NULL."""
@@ -56,6 +58,7 @@ class Detection:
             for name, values in {"formula4_score": np.full(len(self._trips), np.nan), **measures}.items()
         }
         columns["status"] = self._for_all_trips(findings.status, OTHER_MODE)
+        columns["pattern"] = self._for_all_trips(findings.patterns(self._trips), None)
         return Table({**table.columns, **columns}, table.shapes)
 
     def counts(self) -> dict[str, int]:
@@ -78,6 +81,9 @@ class Detection:
         columns = {
             **trips.spans(episodes.first, episodes.last),
             "kind": episodes.kind,
+            "rooms": np.full(len(episodes.kind), None)
+            if self.rooms is None
+            else self.rooms.of_episodes(trips, episodes),
             "length_m": episodes.length_m(trips),
             **{name: np.full(len(episodes.kind), np.nan) for name in HABIT_EVIDENCE},
             **episodes.evidence,
@@ -138,8 +144,9 @@ class Detection:
     def _similar(self) -> Iterator[Similar]:
         if self.listed_similar is not None:
             return listed_trips(self._trips, self._history, self.listed_similar)
+        rooms = None if self.rooms is None else self.rooms.of_fixes(self._trips, self._history.trips)
         return similar_trips(
-            self._trips, self._history, self.settings.grid, self.settings.similarity, None, self.progress
+            self._trips, self._history, self.settings.grid, self.settings.similarity, None, self.progress, rooms
         )
 
     @cached_property

@@ -14,6 +14,7 @@ SCORED = "scored"
 TOO_LITTLE_HISTORY = "too_little_history"
 LOOPS_ONLY = "loops_only"
 OTHER_MODE = "other_mode"
+DIRECT = "direct"
 LOOP_KINDS = ("loop", "lapping", "pacing")
 
 
@@ -60,6 +61,14 @@ class Findings:
     def judged(self) -> Bools:
         judged: Bools = self.status != TOO_LITTLE_HISTORY
         return judged
+
+    def patterns(self, trips: Tracks) -> Array:
+        """The kind that has the most metres in each flagged trip; the others are direct, or None if not judged."""
+        kinds, kind = np.unique(np.append(self.episodes.kind, DIRECT), return_inverse=True)
+        metres = np.zeros((len(trips), len(kinds)))
+        np.add.at(metres, (trips.track[self.episodes.first], kind[:-1]), self.episodes.length_m(trips) + 1e-9)
+        metres[:, kind[-1]] = np.where(self.wandering, 1e-12, np.inf)
+        return np.where(self.judged, kinds[metres.argmax(axis=1)], np.array([None]))
 
 
 def cell_regions(visits: Visits, deviating: Bools, looping: Bools) -> Episodes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -14,6 +15,17 @@ class Method(IntEnum):
     IBDD = 2
 
 
+class Rule(IntEnum):
+    """What makes an earlier trip similar."""
+
+    BOX = 0
+    ALL = 1
+    SAME_END_ROOMS = 2
+    SHARED_ROOMS = 3
+    SHARED_CELLS = 4
+    ROOM_SUBSEQUENCE = 5
+
+
 @dataclass(frozen=True)
 class GridSettings:
     cell_size_m: float = 100.0
@@ -22,6 +34,7 @@ class GridSettings:
 
 @dataclass(frozen=True)
 class SimilaritySettings:
+    rules: Sequence[int] = ()  # All must hold. None means the same end rooms if there are rooms, or else the box.
     min_share: float = 0.8
     time_window_s: float | None = None
     length_tolerance: float | None = None

@@ -14,7 +14,8 @@ from ..tracks.boxes import Boxes, bounding_boxes
 from ..tracks.tracks import Tracks
 from ..tracks.zones import DAY_S
 from .history import History
-from .settings import GridSettings, SimilaritySettings
+from .rules import FixRooms, SymbolRules
+from .settings import GridSettings, Rule, SimilaritySettings
 
 CHUNK_FIXES = 32
 
@@ -22,7 +23,7 @@ CHUNK_FIXES = 32
 class Similar(NamedTuple):
     trip: int
     others: Ints  # Into the history's trips, rising.
-    share: Floats  # Of each one's fixes that lie in the trip's widened box.
+    share: Floats  # The least of those that the rules ask for; NaN if they ask for none.
 
 
 def similar_trips(
@@ -32,9 +33,12 @@ def similar_trips(
     settings: SimilaritySettings = SimilaritySettings(),
     chosen: Ints | None = None,
     progress: Progress = silent,
+    rooms: FixRooms | None = None,
 ) -> Iterator[Similar]:
     """The similar trips of each chosen trip that has a history."""
     index = _HistoryIndex(history.trips)
+    rules = set(map(Rule, settings.rules)) or {Rule.BOX if rooms is None else Rule.SAME_END_ROOMS}
+    symbols = SymbolRules(trips, history.trips, rules, grid.cell_size_m, rooms)
     boxes = np.column_stack(bounding_boxes(trips).widened(trips.space, grid.box_margin, grid.cell_size_m))
     chosen = np.arange(len(trips)) if chosen is None else chosen
     chosen = chosen[history.stop[chosen] > history.first[chosen]]
@@ -43,7 +47,11 @@ def similar_trips(
         stop = history.stop[trip]
         others = np.arange(max(history.first[trip], stop - settings.max_history_trips), stop)
         others = others[_alike(trips, trip, index, others, settings)]
-        yield Similar(trip, *index.mostly_inside(others, boxes[trip], settings.min_share))
+        others, share = symbols.apply(trip, others, settings.min_share)
+        if Rule.BOX in rules:
+            inside, boxed = index.mostly_inside(others, boxes[trip], settings.min_share)
+            others, share = inside, np.fmin(boxed, share[np.searchsorted(others, inside)])
+        yield Similar(trip, others, share)
 
 
 def _alike(trips: Tracks, trip: int, index: _HistoryIndex, others: Ints, settings: SimilaritySettings) -> Bools:

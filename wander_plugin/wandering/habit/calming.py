@@ -39,7 +39,7 @@ MOST_PIECES = 60  # A step that needs more points than this says nothing of the 
 def calm_path(trips: Tracks, scale: Scale) -> Path:
     ticks = average_ticks(trips, scale.tick_s)
     interval_s = group_medians(ticks.step_s, ticks.offsets)
-    moving = np.flatnonzero(~resting(ticks, interval_s, scale))
+    moving = np.flatnonzero(~resting(ticks, interval_s, scale.at_rest))
     gaps = np.cumsum(_gaps(ticks, interval_s, scale))[moving]
     calm = _smoothed(_only(ticks, moving), scale)
     kept = _with_turns(calm, _strides(calm, scale.stride_m), scale.stride_m)

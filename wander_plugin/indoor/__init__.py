@@ -1,0 +1,1 @@
+"""Floor plans, rooms, and movement at the scale of a home."""
