@@ -80,7 +80,7 @@ def append(
     """
     dataset = layer = None
     try:
-        with gdal.ExceptionMgr(), gdal.config_options(QUICK):
+        with gdal.ExceptionMgr(), ogr.ExceptionMgr(), gdal.config_options(QUICK):
             dataset = _opened(path)
             layer = dataset.GetLayerByName(table) if table else dataset.GetLayer(0)
             key, indexed = layer.GetFIDColumn(), layer.GetGeometryColumn() if layer.GetFIDColumn() else ""

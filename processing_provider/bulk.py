@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from osgeo import gdal
+from osgeo import gdal, ogr
 from qgis.core import Qgis, QgsField, QgsProcessingFeatureSourceDefinition, QgsVectorLayer
 from qgis.PyQt.QtCore import QMetaType
 
@@ -67,7 +67,7 @@ class BulkFile:
         if not all(field.name() in self.own_fields and field.type() in KINDS for field in fields):
             return None
         try:
-            with gdal.ExceptionMgr(), gdal.quiet_errors():
+            with gdal.ExceptionMgr(), ogr.ExceptionMgr(), gdal.quiet_errors():
                 batches = self._batches([field.name() for field in fields], points, to_copy, progress)
         except (RuntimeError, UnicodeError):
             return None

@@ -250,12 +250,14 @@ def _open(
     file = SheetFile(Path(value), encoding=encoding) if is_file(value) else None
     if file is not None and _is_plain_table(file):
         return SheetSource(name, file, None)  # QGIS would only read it all once more, to count its rows.
-    features = tool.parameterAsSource(parameters, name, context)
+    layer = tool.parameterAsVectorLayer({name: value if definition is None else definition.source}, name, context)
+    # Given its address again, QGIS would scan a delimited text file a second time.
+    opened = layer if layer is not None and isinstance(value, str) else value
+    features = tool.parameterAsSource({name: opened}, name, context)
     if features is None:
         if file is None or not file.is_text():
             raise QgsProcessingException(tool.invalidSourceError(parameters, name))
         return SheetSource(name, file, None)
-    layer = tool.parameterAsVectorLayer({name: value if definition is None else definition.source}, name, context)
     source = Source(name, features, layer, value)
     if layer is None or not is_file(source.path) or not is_whole_file(layer, definition):
         return source

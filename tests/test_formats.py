@@ -279,12 +279,12 @@ def test_a_kml_track_with_a_time_missing_is_not_paired_up(load):
 
 def test_one_bad_file_does_not_stop_a_study(load):
     motion = "timestamp,UTC time,accuracy,x,y,z\n1710000000000,2024-03-09T16:00:00,unknown,0.1,0.2,9.8\n"
-    others = {"photo.jpg": b"\xff\xd8\xff\xe0\0\x10JFIF\0\x01", "empty.csv": "", "a/motion.csv": motion, "._a": "x"}
+    others = {"photo.png": b"\x89PNG\r\n\x1a\nlat,lon,time\n", "empty.csv": "", "a/motion.csv": motion, "._a": "x"}
     imported = load({"a/1.gpx": TEXTS["gpx"], "b.zip": archive({"1.gpx": TEXTS["gpx"]})[:-40], **others})
     assert fixes(imported) == EXPECTED
     assert dict(zip(*(imported.rejected()[name] for name in ("file", "reason")))) == {
         "b.zip": "broken_file",
-        **dict.fromkeys(("photo.jpg", "empty.csv", "a/motion.csv"), "no_track"),
+        **dict.fromkeys(("photo.png", "empty.csv", "a/motion.csv"), "no_track"),
     }
 
 

@@ -160,7 +160,7 @@ def rich_layer(kind, wkt):
     [
         lambda folder: saved(rich_layer("Point", "POINT({} {})"), folder / "in.gpkg"),
         lambda folder: saved(rich_layer("MultiPointZ", "MULTIPOINT Z(({} {} 0))"), folder / "in.gpkg"),
-        lambda folder: file(folder, "in.csv", GERMAN + ";;noon;50;10\n;;noon;;\n"),
+        lambda folder: file(folder, "in.csv", GERMAN + ";;noon;50;10\n"),
         lambda folder: QgsVectorLayer(
             f"file://{file(folder, 'in.csv', CLEAN)}?type=csv&xField=lon&yField=lat&crs=EPSG:4326", "", "delimitedtext"
         ),
@@ -192,8 +192,15 @@ def test_writing_in_bulk_agrees_with_qgis(source, suffix, tmp_path, monkeypatch)
         assert bulk.hasSpatialIndex() == expected.hasSpatialIndex()
         assert len(list(bulk.getFeatures(near))) == len(list(expected.getFeatures(near)))
         assert bulk.crs() == expected.crs()
-        if any(shapes(bulk)):
-            assert bulk.extent().width() == pytest.approx(expected.extent().width(), abs=1e-5)
+        assert bulk.extent().width() == pytest.approx(expected.extent().width(), abs=1e-5, nan_ok=True)
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".fgb", ".csv"])
+def test_a_row_without_a_position_gets_none(suffix, tmp_path, monkeypatch):
+    monkeypatch.setattr(writing, "BULK_ROWS", 0)
+    path = file(tmp_path, "in.csv", CLEAN + "007,noon,,\n007,noon,50,10\n")
+    rejected = run("cleantracks", INPUT=path, REJECTED=str(tmp_path / f"out{suffix}"))["REJECTED"]
+    assert shapes(rejected) == ["", "Point (10 50)"]
 
 
 def test_writing_in_bulk_beside_other_tables(tmp_path, monkeypatch):

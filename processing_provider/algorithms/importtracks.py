@@ -69,7 +69,7 @@ class ImportTracks(Tool):
             (PERSON, TIME, Field("accuracy_m", Kind.REAL, "Accuracy (m)"), MODE, UTC_OFFSET),
             [
                 marker("Other modes", "lower(mode) NOT IN ('walk', 'bike')", GREY, 1),
-                marker("Fix", "mode IS NULL", BLUE, 1),
+                marker("Mode not known", "mode IS NULL", BLUE, 1),
                 marker("Bike", "lower(mode) = 'bike'", GREEN, 1.2, "square"),
                 marker("Walk", "lower(mode) = 'walk'", ORANGE, 1.4),
             ],

@@ -21,7 +21,7 @@ from .sheets import HEAD_ROWS, Header, Rows, find_header, joined
 BLOCK = 2**20
 WIDEST_FIXED = 128  # Bytes. A column with a longer cell is held as objects.
 # Text, but not markup or JSON.
-TABLE_MARK = r"\A(?![^\w<{]*[<{]|%PDF)[^\x01-\x08\x0e-\x19]{0,200}(\n|\Z|(?<=[^\n]{200}))"
+TABLE_MARK = r"\A(?![^\w<{]*[<{]|%PDF)([^\x01-\x08\x0e-\x1a]{200}|[^\x01-\x08\x0e-\x1a]*\x1a?\Z)"
 NEWLINE, QUOTE, SPACE = b'\n" '
 
 

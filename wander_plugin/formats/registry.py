@@ -33,6 +33,7 @@ FORMATS = (
     Format("table", TABLE_MARK, tabular.read_delimited),
 )
 UNKNOWN = "It is in none of the formats: GeoLife, GPX, KML, TCX, NMEA, Google, OwnTracks, or a table."
+UNKNOWN += " If it is text, set ENCODING."
 
 
 def read_entry(

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 
 import numpy as np
-from osgeo import gdal
+from osgeo import gdal, ogr
 
 from ..errors import WanderError
 from ..progress import Progress, silent
@@ -46,7 +46,7 @@ def worksheets(data: bytes, progress: Progress = silent) -> list[Worksheet]:
     path = f"/vsimem/{uuid.uuid4().hex}.{driver.lower()}"
     gdal.FileFromMemBuffer(path, data)
     try:
-        with gdal.ExceptionMgr(), gdal.quiet_errors(), gdal.config_options(AS_CELLS):
+        with gdal.ExceptionMgr(), ogr.ExceptionMgr(), gdal.quiet_errors(), gdal.config_options(AS_CELLS):
             dataset = gdal.OpenEx(path, gdal.OF_VECTOR, [driver])
             layers = map(dataset.GetLayer, range(dataset.GetLayerCount()))
             return [_worksheet(layer, from_1904, progress) for layer in layers]
@@ -70,7 +70,7 @@ def _inspect(data: bytes) -> tuple[str, bool]:
         return "XLSX", bool(re.search(rb"""date1904=["'](1|true)""", archive.read("xl/workbook.xml")))
 
 
-def _worksheet(layer: gdal.Layer, from_1904: bool, progress: Progress) -> Worksheet:
+def _worksheet(layer: ogr.Layer, from_1904: bool, progress: Progress) -> Worksheet:
     columns, lines, rows = range(layer.GetLayerDefn().GetFieldCount()), [], []
     for feature in layer:
         lines.append(feature.GetFID())
