@@ -59,7 +59,7 @@ class Run:
         self._environment_open = bool(self.picked)
         self.frame = self.frame_of(sources["INPUT"].crs if "INPUT" in sources else QgsCoordinateReferenceSystem())
         for source in sources.values():
-            source.warn = self.warn
+            source.warn = self.feedback.pushWarning  # Not self.warn: the cycle would keep the layers open.
         self._extra: dict[tuple[str, str], Array] = {}
 
     def value(self, name: str) -> Any:

@@ -1,3 +1,4 @@
+import gc
 import importlib.util
 import sys
 from pathlib import Path
@@ -24,6 +25,7 @@ def provider(qgis_app, qgis_processing):
     plugin.initProcessing()
     yield plugin.provider
     plugin.unload()
+    gc.collect()  # A file layer that outlives QGIS crashes Python on its way out.
 
 
 @pytest.fixture(scope="session")
