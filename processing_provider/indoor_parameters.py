@@ -65,7 +65,7 @@ def room_parameters(*, optional: bool) -> list[Parameter]:
             RoomSettings,
             "wall_margin_m",
             "Jitter across walls (m)",
-            "Going no further than this into another room and back is jitter. Keep it near three times the "
+            "Going no further than this into another room and back is jitter. Keep it near the "
             "positioning error; 0 makes every run of fixes in a room a visit.",
         ),
     ]

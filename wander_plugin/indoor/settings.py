@@ -17,7 +17,7 @@ class Environment(IntEnum):
 
 @dataclass(frozen=True)
 class RoomSettings:
-    wall_margin_m: float = 0.8
+    wall_margin_m: float = 0.3
     max_gap_s: float = 120.0
     night_start_h: float = MobilitySettings.night_start_h
     night_end_h: float = MobilitySettings.night_end_h
@@ -26,7 +26,7 @@ class RoomSettings:
 # By the name of the setting that each replaces. The first hold up to `USUAL_NOISE_M`, and grow with noise above it.
 USUAL_NOISE_M = 0.35
 INDOOR_LENGTHS = {
-    "stay_radius_m": 1.0,
+    "stay_radius_m": 0.8,
     "min_trip_m": 2.0,
     "tolerance_m": INDOOR_SCALE.tolerance_m,
     "cell_size_m": 1.0,

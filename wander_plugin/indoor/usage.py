@@ -74,7 +74,7 @@ def with_rooms(fixes: Table, visits: RoomVisits, room: Ints) -> Table:
 def transitions(visits: RoomVisits) -> Table:
     """A line for each pair of rooms that someone went between with no gap in time and no other place on the way."""
     rooms, size = visits.plan.rooms, max(len(visits.plan), 1)
-    entered = np.flatnonzero(visits.follows & (visits.room != OUTSIDE) & (np.roll(visits.room, 1) != OUTSIDE))
+    entered = visits.entered
     pairs, count = np.unique(visits.room[entered - 1] * size + visits.room[entered], return_counts=True)
     origin, destination = np.divmod(pairs, size)
     x, y = rooms.centres

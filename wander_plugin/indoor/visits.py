@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -20,6 +21,7 @@ from ..arrays import (
     owners,
     ranges,
     reduce_groups,
+    search_in_groups,
 )
 from ..progress import Progress, part, silent
 from ..table import Table
@@ -27,14 +29,17 @@ from ..tracks.stays import find_stays, in_batches
 from ..tracks.tracks import Tracks
 from ..tracks.trips import cut_at
 from .plan import OUTSIDE, Plan
-from .settings import INDOOR_DEFAULTS, RoomSettings
+from .settings import RoomSettings
 
 NOWHERE = -2  # Before a recording's first room, and after its last.
 SMOOTHING_S = 0.75  # Each position is averaged with those this near in time.
-REST_RADIUS = 1.25  # Margins, as are the next.
-PASSAGE = 1.1  # The least way from the room before to the room after.
-CLIPPED = 0.2  # No further than this from either, it only clips a corner.
-RESTED = 1.8  # The centre of a rest is so much surer than one fix.
+REST_S = 15.0
+REST_RADIUS = 3.0  # Margins, as are the next.
+LONE_FIX = 1.8  # How far a single fix must go into a room and back.
+PASSAGE = 0.8  # The least way from the room before to the room after.
+CLIPPED = 0.05  # No further than this from either, it only clips a corner.
+WALL_SHARE = 0.2  # Two rooms have no door between them if the way through a third is so much more usual.
+WALL_REACH_S = 8.0  # The walk before and after such a crossing is searched for that room.
 PROBES = 12  # Fixes of a run that are measured.
 
 
@@ -48,6 +53,11 @@ class RoomVisits:
     room: Ints
     follows: Bools  # Whether each comes straight from the one before, with no gap in time.
 
+    @classmethod
+    def of(cls, tracks: Tracks, plan: Plan, room_of_fix: Ints, breaks: Bools) -> RoomVisits:
+        offsets = offsets_from_starts(changes(room_of_fix) | breaks)
+        return cls(tracks, plan, offsets, room_of_fix[offsets[:-1]], ~breaks[offsets[:-1]])
+
     @property
     def first(self) -> Ints:
         return self.offsets[:-1]
@@ -59,6 +69,11 @@ class RoomVisits:
     @cached_property
     def room_of_fix(self) -> Ints:
         return np.repeat(self.room, np.diff(self.offsets))
+
+    @property
+    def entered(self) -> Ints:
+        """The visits that come straight from another room."""
+        return np.flatnonzero(self.follows & (self.room != OUTSIDE) & (np.roll(self.room, 1) != OUTSIDE))
 
     @property
     def room_of_row(self) -> Ints:
@@ -109,19 +124,19 @@ def find_visits(
     """`floors` has a value for each input row. With a margin of 0, every run of fixes in one room is a visit."""
     breaks = tracks.starts | (tracks.step_s > settings.max_gap_s)
     margin_m = settings.wall_margin_m
-    calm, rested = _calmed(tracks, breaks, margin_m, part(progress, 0, 0.4)) if margin_m else (tracks, breaks)
+    calm = _calmed(tracks, breaks, margin_m, part(progress, 0, 0.4)) if margin_m else tracks
     room = plan.locate(calm, floors, part(progress, 0.4, 0.8))
-    offsets = offsets_from_starts(changes(room) | breaks)
-    visits = RoomVisits(calm, plan, offsets, room[offsets[:-1]], ~breaks[offsets[:-1]])
+    visits = RoomVisits.of(calm, plan, room, breaks)
     if margin_m:
-        visits = _without_jitter(visits, rested, margin_m, part(progress, 0.8, 1))
+        visits = _without_jitter(visits, margin_m, part(progress, 0.8, 1))
+        visits = _through_doors(visits, breaks, margin_m)
     return replace(visits, tracks=tracks)
 
 
-def _calmed(tracks: Tracks, breaks: Bools, margin_m: float, progress: Progress) -> tuple[Tracks, Bools]:
-    """Nobody changes room while at rest: each fix of a stay moves to its centre. Also says which fixes those are."""
-    recordings, duration_s = cut_at(tracks, breaks), INDOOR_DEFAULTS["stay_duration_s"]
-    first, last = in_batches(recordings, lambda some: find_stays(some, REST_RADIUS * margin_m, duration_s), progress)
+def _calmed(tracks: Tracks, breaks: Bools, margin_m: float, progress: Progress) -> Tracks:
+    """Nobody changes room while at rest: each fix of a stay moves to its centre."""
+    recordings = cut_at(tracks, breaks)
+    first, last = in_batches(recordings, lambda some: find_stays(some, REST_RADIUS * margin_m, REST_S), progress)
     counts = last - first + 1
     resting, rested = ranges(first, counts), np.zeros(len(breaks), dtype=bool)
     rested[resting] = True
@@ -135,16 +150,16 @@ def _calmed(tracks: Tracks, breaks: Bools, margin_m: float, progress: Progress) 
         result[np.flatnonzero(~rested)[several]] = ((running[high] - running[low]) / (high - low) + values[:1])[several]
         return result
 
-    return replace(tracks, x=tracks.space.wrap(calm(tracks.unwrapped_x)), y=calm(tracks.y)), rested
+    return replace(tracks, x=tracks.space.wrap(calm(tracks.unwrapped_x)), y=calm(tracks.y))
 
 
-def _without_jitter(visits: RoomVisits, rested: Bools, margin_m: float, progress: Progress) -> RoomVisits:
+def _without_jitter(visits: RoomVisits, margin_m: float, progress: Progress) -> RoomVisits:
     """Round by round, a doubtful run that is weaker than its neighbours joins one of them."""
     strength, joins_next = np.zeros(len(visits.room)), np.zeros(len(visits.room), dtype=bool)
     stale, count = np.arange(len(visits.room)), len(visits.room)
     while len(stale):
         progress(1 - len(visits.room) / count)
-        strength[stale], joins_next[stale] = _strength(visits, stale, rested, margin_m)
+        strength[stale], joins_next[stale] = _strength(visits, stale, margin_m)
         # Equal ones are put in a scattered order, so that a long string of them shrinks by a share each round.
         rank = np.round(strength, 1) + (visits.first * 0.6180339887 % 1) * 0.09
         rank[strength >= 1] = np.inf
@@ -162,7 +177,43 @@ def _without_jitter(visits: RoomVisits, rested: Bools, margin_m: float, progress
     return visits
 
 
-def _strength(visits: RoomVisits, chosen: Ints, rested: Bools, margin_m: float) -> tuple[Floats, Bools]:
+def _through_doors(visits: RoomVisits, breaks: Bools, margin_m: float) -> RoomVisits:
+    """An error that lasts can carry a walk along a hall through the rooms beside it. Puts it back in the hall.
+
+    A plan shows no doors, but the flows do. Only fixes within the margin of the hall are moved.
+    """
+    time, room = visits.tracks.time, visits.room_of_fix.copy()
+    entered = visits.entered
+    pairs = np.sort((visits.room[entered - 1], visits.room[entered]), axis=0)
+    distinct, pair, counts = np.unique(pairs, axis=1, return_inverse=True, return_counts=True)
+    hall = _usual_way_round(distinct, counts)[pair.ravel()]
+    entered, hall = entered[hall != OUTSIDE], hall[hall != OUTSIDE]
+    door = visits.first[entered]
+    start = search_in_groups(time, visits.offsets, entered - 1, time[door] - WALL_REACH_S)
+    stop = search_in_groups(time, visits.offsets, entered, time[door] + WALL_REACH_S)
+    fixes, crossing = ranges(start, stop - start), np.repeat(np.arange(len(door)), stop - start)
+    far = _away_m(visits, fixes, room[fixes], hall[crossing]) > margin_m
+    before = fixes < door[crossing]
+    np.maximum.at(start, crossing[far & before], fixes[far & before] + 1)
+    np.minimum.at(stop, crossing[far & ~before], fixes[far & ~before])
+    room[ranges(start, stop - start)] = np.repeat(hall, stop - start)
+    return RoomVisits.of(visits.tracks, visits.plan, room, breaks)
+
+
+def _usual_way_round(pairs: Ints, counts: Ints) -> Ints:
+    """For each pair of rooms, a third that both are entered from far more often than from each other, or `OUTSIDE`."""
+    flows: dict[int, dict[int, int]] = defaultdict(dict)
+    for (one, other), count in zip(pairs.T.tolist(), counts.tolist()):
+        flows[one][other] = flows[other][one] = count
+    found = []
+    for one, other in pairs.T.tolist():
+        ways = [(min(flows[one][via], flows[other][via]), via) for via in flows[one].keys() & flows[other].keys()]
+        count, via = max(ways, default=(0, OUTSIDE))
+        found.append(via if flows[one][other] <= WALL_SHARE * count else OUTSIDE)
+    return np.array(found, dtype=np.int64)
+
+
+def _strength(visits: RoomVisits, chosen: Ints, margin_m: float) -> tuple[Floats, Bools]:
     """How clearly each chosen run leaves its neighbours, where 1 is enough; and whether it is nearer to the next."""
     following = (chosen + 1) % len(visits.room)
     before = np.where(visits.follows[chosen], visits.room[chosen - 1], NOWHERE)
@@ -172,14 +223,14 @@ def _strength(visits: RoomVisits, chosen: Ints, rested: Bools, margin_m: float) 
     offsets = offsets_from_counts(counts)
     run = owners(offsets)
     probe = visits.first[chosen][run] + ((ranges(0 * counts, counts) + 0.5) * (fixes / counts)[run]).astype(np.int64)
-    own, weight = visits.room[chosen][run], np.where(rested[probe], RESTED, 1) / margin_m
+    own = visits.room[chosen][run]
     back, on = (
-        weight * _away_m(visits, probe, own, np.where(side == NOWHERE, other, side)[run])
+        _away_m(visits, probe, own, np.where(side == NOWHERE, other, side)[run]) / margin_m
         for side, other in ((before, after), (after, before))
     )
     way, clear = (reduce_groups(np.maximum, each, offsets) for each in (back + on, np.minimum(back, on)))
     through = (before != after) & (before != NOWHERE) & (after != NOWHERE)
-    strength = np.where(through, np.minimum(way / PASSAGE, clear / CLIPPED), clear)
+    strength = np.where(through, np.minimum(way / PASSAGE, clear / CLIPPED), clear / np.where(fixes > 1, 1, LONE_FIX))
     nearer_next = np.bincount(run, on) < np.bincount(run, back)
     return strength, (before == NOWHERE) | ((after != NOWHERE) & nearer_next)
 

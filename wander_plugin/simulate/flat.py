@@ -60,7 +60,7 @@ class Flat:
             table + np.array([around, -around.conjugate(), -around, around.conjugate()]),
             np.array([doors[0], doors[1], doors[2], (doors[0] + doors[2]) / 2 - 0.5j * hall_m]),
         ]
-        self._doors = [*doors, *self._add_south_rooms(width, south)]
+        self.doors = [*doors, *self._add_south_rooms(width, south)]
 
     def _add_south_rooms(self, width: float, south: float) -> list[complex]:
         random, west, doors = self._random, 0.0, []
@@ -84,7 +84,7 @@ class Flat:
     def _free(self) -> shapely.Geometry:
         """Where a walker's middle can be."""
         walls = shapely.union_all(shapely.boundary(list(self.rooms.values())))
-        openings = shapely.buffer(shapely.points(_xy(np.array(self._doors))), DOOR_M / 2, cap_style="square")
+        openings = shapely.buffer(shapely.points(_xy(np.array(self.doors))), DOOR_M / 2, cap_style="square")
         walls = walls.difference(shapely.union_all(openings)).buffer(CLEARANCE_M, quad_segs=2)
         furniture = shapely.union_all(self._furniture).buffer(FURNITURE_CLEARANCE_M, quad_segs=1)
         return shapely.union_all(list(self.rooms.values())).difference(walls).difference(furniture)

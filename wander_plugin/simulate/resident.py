@@ -40,7 +40,8 @@ ROUTINE = (
     (19.3, ("sink", "sofa")),
     (22.0, ("toilet", "basin", "wardrobe", "bed")),
 )
-NIGHT_TOILET_SHARE, FETCH_SHARE, ERRAND_SHARE, FORGETFUL_SHARE = 0.6, 0.6, 0.12, 0.04
+NIGHT_TOILET_SHARE, FETCH_SHARE, CHORE_SHARE = 0.6, 0.6, 0.3
+ERRAND_SHARE, FORGETFUL_SHARE, DOORWAY_SHARE = 0.12, 0.04, 0.06
 
 Leg = tuple[Array, float]  # A way, and the seconds of standing at its end.
 
@@ -133,8 +134,12 @@ class _Resident:
         self.truth.append(Truth(self.name, kind, marks[0], marks[-1], *marks[1:-1]))
 
     def _ordinary(self, here: complex, goal: complex) -> list[Leg]:
-        """Straight there; by way of an errand; or back for something forgotten, and off again."""
+        """Straight there, or with an errand, a chore, a halt in a doorway, or a return for something forgotten."""
         random, flat = self.random, self.flat
+        if abs(goal - flat.spots["table"]) < 0.5 < abs(goal - here) and random.random() < CHORE_SHARE:
+            stops = [here, *[goal, flat.spots["stove"]] * random.integers(1, 4), goal]
+            ways = [flat.way(*ends) for ends in zip(stops, stops[1:])]
+            return [*((way, random.uniform(7, 18)) for way in ways[:-1]), (ways[-1], 0)]
         if abs(goal - here) < 1 or random.random() < ERRAND_SHARE:
             errand = complex(random.choice([spot for spot in flat.spots.values() if abs(spot - here) > 2]))
             return [(flat.way(here, errand), random.uniform(0, 12)), (flat.way(errand, goal), 0)]
@@ -142,6 +147,9 @@ class _Resident:
         if len(way) > 2 and random.random() < FORGETFUL_SHARE:
             out = way[: 1 + random.integers(1, len(way) - 1)]
             return [(out, random.uniform(0, 2)), (out[::-1], random.uniform(2, 8)), (way, 0)]
+        door = min(flat.doors, key=lambda each: abs(each - here) + abs(each - goal))
+        if np.abs(way - door).min() < 0.7 and random.random() < DOORWAY_SHARE:
+            return [(flat.way(here, door), random.uniform(3, 60)), (flat.way(door, goal), 0)]
         return [(way, 0)]
 
     def _laps(self) -> list[complex]:

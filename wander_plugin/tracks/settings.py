@@ -35,10 +35,10 @@ class Scale:
     @property
     def at_rest(self) -> Scale:
         """For telling jitter from movement. Indoors, a lap of a table is little wider than the tolerance."""
-        return replace(self, tolerance_m=0.4 * self.tolerance_m) if self.indoors else self
+        return replace(self, tolerance_m=0.45 * self.tolerance_m) if self.indoors else self
 
 
-INDOOR_SCALE = Scale(tolerance_m=0.8, tick_s=0.5, slowest_mps=0.2, fastest_mps=4.0, indoors=True)
+INDOOR_SCALE = Scale(tolerance_m=0.7, tick_s=0.5, slowest_mps=0.2, fastest_mps=4.0, indoors=True)
 
 
 @dataclass(frozen=True)

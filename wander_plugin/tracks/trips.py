@@ -50,6 +50,8 @@ def _goes_somewhere(trips: Tracks, settings: TripSettings) -> Bools:
     boxes = bounding_boxes(trips)
     span_m = np.maximum(*trips.space.offset_m(*boxes))
     lasting = trips.time[trips.last] - trips.time[trips.first] >= settings.stay_duration_s
+    if settings.indoors:  # There a few rare fixes at rest already last that long.
+        lasting &= trips.length_m >= settings.scale.slowest_mps * (trips.time[trips.last] - trips.time[trips.first])
     spanning = (span_m >= settings.min_trip_m) | (lasting & (trips.length_m >= settings.min_trip_m))
     goes: Bools = spanning & (trips.last > trips.first)
     return goes

@@ -39,7 +39,7 @@ def detect_habit(
             values[chosen] = rows[name]
         found.append(Table({**episodes.columns, "trip": chosen[episodes["trip"]]}))
     compared = history.stop - history.first
-    status = history_status(compared >= settings.min_history_trips, LOOPS_ONLY)
+    status = history_status((compared >= settings.min_history_trips) | settings.scale.indoors, LOOPS_ONLY)
     return Findings(
         _on_fixes(trips, stack_tables(found)), status, score, score >= least, {**measures, "compared_trips": compared}
     )
@@ -60,7 +60,7 @@ def _examinations(
         )
         fine = Examination(some, their_past, scale)
         yield chosen, fine, part(stage, 0, 0.8)
-        if (driven := _by_vehicle(fine.path)).any():
+        if not scale.indoors and (driven := _by_vehicle(fine.path)).any():
             driven_past = None if their_past is None else their_past.select(_by_vehicle(fine.past_path))
             yield chosen[driven], Examination(some.select(driven), driven_past, coarse), part(stage, 0.8, 1)
 

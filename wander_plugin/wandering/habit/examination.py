@@ -19,6 +19,7 @@ from .loops import find_loops, loop_precedents
 from .memory import Memory
 from .naming import describe
 from .path import Path
+from .roaming import TurnsBack
 
 DAY_S = 86_400
 OPENING_DAYS, OPENING_TRIPS = 7, 10  # What a record opens with is taken as the person's habits.
@@ -50,15 +51,24 @@ class Examination:
         measures = self._familiarity(memory, enough)
         progress(0.5)
         loops = find_loops(path)
-        past_loops = loops if self.past is None else find_loops(self.past_path)
-        precedents, habit = loop_precedents(loops, past_loops, memory, self._settled(LOOP_PROBATION_DAYS))
-        progress(0.7)
-        excursions = find_excursions(memory, enough, self._settled(WAY_PROBATION_DAYS) if self.past is None else None)
+        if self.scale.indoors:
+            # Pacing the same hall every day is what is looked for, so no loop becomes a habit.
+            turns = TurnsBack.of(path)
+            loops, excursions = turns.without_chores(loops), turns.roaming()
+            precedents, habit = np.zeros(len(loops.evidence), dtype=np.int64), np.zeros(len(loops.evidence), dtype=bool)
+        else:
+            past_loops = loops if self.past is None else find_loops(self.past_path)
+            precedents, habit = loop_precedents(loops, past_loops, memory, self._settled(LOOP_PROBATION_DAYS))
+            progress(0.7)
+            settled = self._settled(WAY_PROBATION_DAYS) if self.past is None else None
+            excursions = find_excursions(memory, enough, settled)
         progress(0.95)
         looped = excursions.stretches.mean(loops.stretches[loops.evidence >= 1].mask()[excursions.stretches.points])
         # Rounded, because the last digits of running sums depend on the trips before.
         loop_scores = np.round(loops.evidence * ~habit, 3)
-        scores = np.round(np.maximum(excursions.detour, excursions.random) * (looped < LOOP_EXPLAINS), 3)
+        scores = np.round(
+            np.maximum(excursions.detour, excursions.random) * ((looped < LOOP_EXPLAINS) | self.scale.indoors), 3
+        )
         score = np.zeros(len(self.trips))
         np.maximum.at(score, np.append(loops.stretches.trip, excursions.stretches.trip), np.append(loop_scores, scores))
         stretches, episodes = describe(loops, loop_scores, precedents, excursions, scores, least)

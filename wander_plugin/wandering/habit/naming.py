@@ -4,7 +4,20 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...arrays import Array, Bools, Floats, Ints, changes, group_argmax, offsets_from_starts, owners, ratio, runs
+from ...arrays import (
+    Array,
+    Bools,
+    Floats,
+    Ints,
+    changes,
+    group_argmax,
+    group_medians,
+    offsets_from_starts,
+    owners,
+    ratio,
+    reduce_groups,
+    runs,
+)
 from ...table import Table
 from .excursions import Excursions
 from .loops import Loops, earlier_passes
@@ -13,6 +26,8 @@ from .stretches import Stretches
 
 DETOUR, RANDOM, LOOP = 0, 1, 2  # From the least telling description to the most.
 REPEATED_SHARE = 0.25  # An excursion that repeats this much of itself is a loop with rare fixes.
+REGULAR_SHARE = 0.42  # Indoors any long walk repeats itself. A loop does so this much after one length,
+SAME_ROUND = 0.3  # give or take this share of it.
 RETRACED_SHARE = 0.4  # A loop that retraces this much of itself is pacing,
 RING = 0.6  # unless this much of it goes one way round its centre.
 WINDING = 0.6  # With this much evidence of random movement, a detour is called that
@@ -32,15 +47,19 @@ def describe(
     winding = np.where(excursions.random >= np.where(wide, excursions.detour, enough), RANDOM, DETOUR)
     pooled = loops.stretches + excursions.stretches
     family = np.append(np.full(len(loop_scores), LOOP), winding)
-    chosen, score = _one_each(pooled, np.append(loop_scores, scores), family, least)
+    chosen, score, looping = _one_each(pooled, np.append(loop_scores, scores), family, least)
     stretches, family = pooled[chosen], family[chosen]
 
-    lag_m, repeated = _repeats(stretches, backward=False)
-    loop = (family == LOOP) | (repeated >= REPEATED_SHARE)
+    lag_m, repeated, regular = _repeats(stretches, backward=False)
+    ring, loop = _is_ring(stretches), (family == LOOP) | (repeated >= REPEATED_SHARE)
+    retraced = _repeats(stretches, backward=True)[1] >= RETRACED_SHARE
+    if stretches.path.scale.indoors:
+        loop = (regular >= REGULAR_SHARE) | (loop & ring)
+        stretches = _without_standing(_extended(stretches, loop, looping))
     round_m = np.where(family == LOOP, np.append(loops.round_m, no_excursions)[chosen], lag_m)
     rounds = ratio(stretches.length_m, round_m)
-    pacing = loop & (_repeats(stretches, backward=True)[1] >= RETRACED_SHARE) & ~_is_ring(stretches)
-    kind = np.select([pacing, loop, family == RANDOM], ["pacing", "lapping", "random"], "detour").astype(object)
+    pacing = loop & retraced & ~ring
+    kind = np.select([pacing, loop, family != DETOUR], ["pacing", "lapping", "random"], "detour").astype(object)
     sharp = runs(turn_angles(stretches) >= SHARP_TURN, changes(stretches.stretch))[0]
     columns: dict[str, Array] = {
         "kind": kind,
@@ -57,8 +76,9 @@ def describe(
     return stretches, Table({**columns, "reason": np.array(reasons, dtype=object)})
 
 
-def _one_each(stretches: Stretches, scores: Floats, family: Ints, least: float) -> tuple[Ints, Floats]:
-    """Of each group that overlaps: the most telling stretch that covers most of it, and the group's best score."""
+def _one_each(stretches: Stretches, scores: Floats, family: Ints, least: float) -> tuple[Ints, Floats, Ints]:
+    """Of each group that overlaps: the most telling stretch that covers most of it, the group's best score, and
+    the first and last point of its loops."""
     order = np.flatnonzero(scores >= least)
     order = order[np.argsort(stretches.first[order], kind="stable")]
     stretches, scores, family = stretches[order], scores[order], family[order]
@@ -66,18 +86,41 @@ def _one_each(stretches: Stretches, scores: Floats, family: Ints, least: float) 
     offsets = offsets_from_starts(stretches.first >= np.append(0, reach)[:-1])
     group, best = owners(offsets), scores[group_argmax(scores, offsets)]
     share = stretches.length_m / stretches.path.length_m(stretches.first[offsets[:-1]], reach[offsets[1:] - 1])[group]
-    fit = (share >= 0.5) | ((family == LOOP) & (scores == best[group]))
-    return order[group_argmax(np.where(fit, 1 + family + scores / (1 + scores), share), offsets)], best
+    fit = (share >= 0.5) | ((family == LOOP) & (scores == best[group]) & (not stretches.path.scale.indoors))
+    first = reduce_groups(np.minimum, np.where(family == LOOP, stretches.first, len(stretches.path.time)), offsets)
+    last = reduce_groups(np.maximum, stretches.last * (family == LOOP), offsets)
+    chosen = order[group_argmax(np.where(fit, 1 + family + scores / (1 + scores), share), offsets)]
+    return chosen, best, np.array((first, last))
 
 
-def _repeats(stretches: Stretches, *, backward: bool) -> tuple[Floats, Floats]:
-    """The mean length back to the same ground within each stretch, and the share of it that is such ground."""
+def _extended(stretches: Stretches, loop: Bools, looping: Ints) -> Stretches:
+    """Laps that change their course on the way are still one episode."""
+    first, last = np.minimum(stretches.first, looping[0]), np.maximum(stretches.last, looping[1])
+    return Stretches(stretches.path, np.where(loop, first, stretches.first), np.where(loop, last, stretches.last))
+
+
+def _without_standing(stretches: Stretches) -> Stretches:
+    """From the first step at a walking pace to the last."""
+    path, points = stretches.path, stretches.points
+    walking = path.speed_mps[points] >= path.scale.slowest_mps
+    first, last = (points[group_argmax(walking * order, stretches.offsets)] for order in (1, points))
+    return Stretches(path, first - 1, last)
+
+
+def _repeats(stretches: Stretches, *, backward: bool) -> tuple[Floats, Floats, Floats]:
+    """The mean length back to the same ground within each stretch, the share of it that is such ground, and the share
+    that is so after the usual length."""
     path, points = stretches.path, stretches.points
     order = np.argsort(points, kind="stable")
     earlier = np.empty_like(points)
     earlier[order] = earlier_passes(path, points[order], stretches.stretch[order], backward=backward)
     share = stretches.mean(earlier >= 0)
-    return ratio(stretches.mean(path.length_m(earlier, points) * (earlier >= 0)), share), share
+    lag_m = path.length_m(earlier, points) * (earlier >= 0)
+    usual_m, again = np.zeros(len(stretches)), stretches.stretch[earlier >= 0]
+    offsets = offsets_from_starts(changes(again))
+    usual_m[again[offsets[:-1]]] = group_medians(lag_m[earlier >= 0], offsets)
+    regular = np.abs(lag_m - usual_m[stretches.stretch]) < SAME_ROUND * usual_m[stretches.stretch]
+    return ratio(stretches.mean(lag_m), share), share, stretches.mean(regular)
 
 
 def _is_ring(stretches: Stretches) -> Bools:
