@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from qgis.core import QgsVectorLayer
+from qgis.PyQt import sip
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -25,7 +27,10 @@ def provider(qgis_app, qgis_processing):
     plugin.initProcessing()
     yield plugin.provider
     plugin.unload()
-    gc.collect()  # A file layer that outlives QGIS crashes Python on its way out.
+    # A file layer that outlives QGIS crashes Python on its way out.
+    for layer in [each for each in gc.get_objects() if type(each) is QgsVectorLayer]:
+        if not sip.isdeleted(layer) and sip.ispyowned(layer):
+            sip.delete(layer)
 
 
 @pytest.fixture(scope="session")
