@@ -21,7 +21,7 @@ LARGEST_ROOM_M2 = 20_000
 
 
 class Building(NamedTuple):
-    """Make it before the fixes are read, and read them with FLOOR_FIELD."""
+    """Make it before the fixes are read, because it may pick their FLOOR_FIELD."""
 
     run: Run
     plan: Plan

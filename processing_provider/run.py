@@ -170,7 +170,7 @@ class Run:
     def _read_fixes(self, name: str, also: Sequence[str]) -> Fixes:
         source = self.sources[name]
         chosen = {key: self.value(parameter) for key, parameter in FIX_COLUMNS.items()}
-        extra = {parameter: self.value(parameter) for parameter in also}
+        extra = {parameter: self.value(parameter) for parameter in (*also, "FLOOR_FIELD")}
         if name != "INPUT":
             # A second layer needs the times and the people; it may lack the rest.
             chosen.update({key: None for key in ("trip", "accuracy_m") if not source.has(chosen[key] or "")})

@@ -17,7 +17,7 @@ def read_study(run: Run, also: Sequence[str] = ()) -> tuple[Tracks, Tracks | Non
 
     building, trips, rooms = Building.read(run), {}, []
     for name in filter(run.sources.__contains__, ("INPUT", "HISTORY")):
-        tracks = run.fixes(name, [*also, "FLOOR_FIELD"]).tracks
+        tracks = run.fixes(name, also).tracks
         if name == "INPUT":
             building.locate(tracks, run.stage(30, 30))
         visits = building.visits(tracks, run.stage(30, 35), name)

@@ -40,7 +40,7 @@ def history_parameter() -> Parameter:
     )
 
 
-def similarity_parameters(*, advanced: bool) -> list[Parameter]:
+def rules_parameter(*, advanced: bool) -> Parameter:
     options = (
         "Most of its fixes in the trip's box",
         "All trips",
@@ -49,13 +49,16 @@ def similarity_parameters(*, advanced: bool) -> list[Parameter]:
         "Share of the trip's cells",
         "One's rooms are a subsequence of the other's",
     )
+    return described(
+        QgsProcessingParameterEnum("RULES", "Similar trips: rules", options, allowMultiple=True, optional=True),
+        "An earlier trip must keep all that are ticked. If none is: the box, or with rooms the same first and "
+        "last room.",
+        advanced=advanced,
+    )
+
+
+def similarity_parameters(*, advanced: bool) -> list[Parameter]:
     return [
-        described(
-            QgsProcessingParameterEnum("RULES", "Similar trips: rules", options, allowMultiple=True, optional=True),
-            "An earlier trip must keep all that are ticked. If none is: the box, or with rooms the same first and "
-            "last room.",
-            advanced=advanced,
-        ),
         box_margin_parameter(),
         setting(
             SimilaritySettings,

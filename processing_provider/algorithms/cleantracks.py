@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ..indoor_parameters import indoors_too
 from ..outputs import PERSON, TIME, UTC_OFFSET, Field, Figure, Geometry, Kind, LayerOutput
 from ..parameters import Parameter
 from ..styles import BLUE, GREY, ORANGE, RED, marker
@@ -50,7 +51,7 @@ class CleanTracks(Tool):
     )
 
     def inputs(self) -> list[Parameter]:
-        return fix_parameters()
+        return indoors_too(fix_parameters())
 
     def compute(self, run: Run) -> Results:
         cleaned = run.fixes()

@@ -6,6 +6,7 @@ from qgis.core import QgsProcessingParameterExtent
 
 from ...wander_plugin.errors import WanderError
 from ...wander_plugin.wandering.settings import GridSettings
+from ..indoor_parameters import indoors_too
 from ..outputs import CELL_FIELDS, Figure, Geometry, LayerOutput
 from ..parameters import Parameter, described
 from ..styles import fill
@@ -37,7 +38,7 @@ class CreateCellGrid(Tool):
 
     def inputs(self) -> list[Parameter]:
         extent = QgsProcessingParameterExtent("EXTENT", "Extent", optional=True)
-        return [
+        parameters = [
             described(extent, "The ground to cover. Leave empty to cover the trips in the fixes instead."),
             cell_size_parameter(),
             *fix_parameters(optional=True),
@@ -45,6 +46,7 @@ class CreateCellGrid(Tool):
             box_margin_parameter(),
             *trip_parameters(),
         ]
+        return indoors_too(parameters)
 
     def compute(self, run: Run) -> Results:
         from ...wander_plugin.tracks.boxes import bounding_boxes
@@ -55,7 +57,7 @@ class CreateCellGrid(Tool):
         if run.given("EXTENT"):
             boxes = self._extent(run)
         elif "INPUT" in run.sources:
-            trips = run.trips()
+            trips, settings = run.trips(), run.settings(GridSettings)  # Indoor fixes change the default.
             chosen = choose_trips(trips, run.value("PERSON") or "", run.value("TRIP") or "")
             boxes = bounding_boxes(trips).take(chosen).widened(trips.space, settings.box_margin, settings.cell_size_m)
         else:

@@ -10,7 +10,7 @@ from ..parameters import ANY_TABLE, Parameter, layer, setting
 from ..tool import Group, Results, Tool
 from ..track_parameters import fix_parameters, mode_field_parameter, trip_parameters
 from ..wandering_outputs import CELLS, EPISODES, SCORES, TRIPS
-from ..wandering_parameters import cell_size_parameter, history_parameter, similarity_parameters
+from ..wandering_parameters import cell_size_parameter, history_parameter, rules_parameter, similarity_parameters
 
 if TYPE_CHECKING:
     from ..run import Run
@@ -98,6 +98,7 @@ class DetectWandering(Tool):
     def _cell_method_parameters(self) -> list[Parameter]:
         return [
             cell_size_parameter(advanced=True),
+            rules_parameter(advanced=True),
             *similarity_parameters(advanced=True),
             layer(
                 "SIMILAR",

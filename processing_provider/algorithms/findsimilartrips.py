@@ -11,7 +11,7 @@ from ..route_parameters import distance_parameters
 from ..styles import BLUE, GREY, line
 from ..tool import Group, Results, Tool
 from ..track_parameters import fix_parameters, trip_choice_parameters, trip_parameters
-from ..wandering_parameters import cell_size_parameter, history_parameter, similarity_parameters
+from ..wandering_parameters import cell_size_parameter, history_parameter, rules_parameter, similarity_parameters
 
 if TYPE_CHECKING:
     from ..run import Run
@@ -64,6 +64,7 @@ class FindSimilarTrips(Tool):
             history_parameter(),
             *room_parameters(optional=True),
             *trip_choice_parameters(),
+            rules_parameter(advanced=False),
             *similarity_parameters(advanced=False),
             setting(
                 CloseSettings,

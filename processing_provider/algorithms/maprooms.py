@@ -147,9 +147,9 @@ class MapRooms(Tool):
         from ...wander_plugin.indoor.usage import room_stats, transitions, with_rooms
         from ..plans import Building
 
-        building, settings = Building.read(run), run.settings(RoomSettings)
-        cleaned = run.fixes(also=["FLOOR_FIELD"])
-        tracks = cleaned.tracks
+        building = Building.read(run)
+        cleaned = run.fixes()
+        tracks, settings = cleaned.tracks, run.settings(RoomSettings)
         room = building.locate(tracks, run.stage(30, 40))
         visits = building.visits(tracks, run.stage(40, 60))
         if 2 * (tracks.step_s > settings.max_gap_s).sum() > (~tracks.starts).sum():

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ...wander_plugin.stops.settings import VisitSettings
 from ...wander_plugin.tracks.settings import CleanSettings, TripSettings
+from ..indoor_parameters import indoors_too
 from ..outputs import PERSON, TIME, TRIP, TRIP_FIELDS, UTC_OFFSET, Field, Figure, Geometry, Kind, LayerOutput
 from ..parameters import POLYGONS, Parameter, field, layer, setting
 from ..styles import BLUE, GREEN, GREY, line, marker
@@ -55,7 +56,7 @@ class SplitTrips(Tool):
     )
 
     def inputs(self) -> list[Parameter]:
-        return [
+        parameters = [
             *fix_parameters(),
             *trip_parameters(advanced=False),
             layer(
@@ -88,6 +89,7 @@ class SplitTrips(Tool):
                 several=True,
             ),
         ]
+        return indoors_too(parameters)
 
     def compute(self, run: Run) -> Results:
         import numpy as np

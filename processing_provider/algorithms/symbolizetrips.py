@@ -3,6 +3,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ...wander_plugin.wandering.settings import GridSettings
+from ..indoor_parameters import indoors_too
 from ..outputs import CELL_FIELDS, DURATION, FIXES, TRIP_SPAN, UTC_OFFSET, Field, Figure, Geometry, Kind, LayerOutput
 from ..parameters import Parameter
 from ..styles import BLUE, fill, translucent
@@ -44,7 +45,7 @@ class SymbolizeTrips(Tool):
     )
 
     def inputs(self) -> list[Parameter]:
-        return [*fix_parameters(), cell_size_parameter(), *trip_parameters()]
+        return indoors_too([*fix_parameters(), cell_size_parameter(), *trip_parameters()])
 
     def compute(self, run: Run) -> Results:
         from ...wander_plugin.wandering.visits import symbolize

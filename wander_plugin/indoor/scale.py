@@ -8,6 +8,7 @@ from ..arrays import Floats, changes, dot, group_quantiles, offsets_from_starts
 from ..errors import WanderError
 from ..tracks.ticks import average_ticks
 from ..tracks.tracks import Tracks
+from ..tracks.trips import cut_at
 from .settings import INDOOR_DEFAULTS, INDOOR_LENGTHS, USUAL_NOISE_M
 
 WIDEST_BUILDING_M = 150.0
@@ -34,14 +35,14 @@ def fits_a_building(tracks: Tracks) -> bool:
 
 
 def noise_m(tracks: Tracks) -> float:
-    """The scatter in each direction where people stand still, which is where steps tend to undo the one before.
+    """The scatter in each direction where people stand still, which is where most steps undo the one before.
 
     0 if they hardly ever do.
     """
-    ticks = average_ticks(tracks, 1.0)
+    ticks = average_ticks(cut_at(tracks, tracks.step_s > INDOOR_DEFAULTS["gap_s"]), 1.0)
     away = ticks.windows(NOISE_WINDOW, max(NOISE_WINDOW, len(ticks.time) // NOISE_WINDOWS), np.inf)[1]
     steps = np.diff(away, axis=0)
-    standing = dot(steps[1:], steps[:-1]).sum(axis=0) <= 0
+    standing = (dot(steps[1:], steps[:-1]) <= 0).mean(axis=0) >= 0.5
     if not standing.any() or standing.mean() < STANDING_SHARE:
         return 0.0
     return float(np.sqrt(np.median(dot(away, away).mean(axis=0)[standing]) / 2))

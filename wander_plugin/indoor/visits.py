@@ -33,14 +33,14 @@ from .settings import RoomSettings
 
 NOWHERE = -2  # Before a recording's first room, and after its last.
 SMOOTHING_S = 0.75  # Each position is averaged with those this near in time.
-REST_S = 15.0
+REST_S, EDGE_S = 15.0, 2.5
 REST_RADIUS = 3.0  # Margins, as are the next.
 LONE_FIX = 1.8  # How far a single fix must go into a room and back.
 PASSAGE = 0.8  # The least way from the room before to the room after.
 CLIPPED = 0.05  # No further than this from either, it only clips a corner.
 WALL_SHARE = 0.2  # Two rooms have no door between them if the way through a third is so much more usual.
 WALL_REACH_S = 8.0  # The walk before and after such a crossing is searched for that room.
-PROBES = 12  # Fixes of a run that are measured.
+PROBES = 24  # Fixes of a run that are measured.
 
 
 @dataclass(frozen=True)
@@ -137,6 +137,8 @@ def _calmed(tracks: Tracks, breaks: Bools, margin_m: float, progress: Progress) 
     """Nobody changes room while at rest: each fix of a stay moves to its centre."""
     recordings = cut_at(tracks, breaks)
     first, last = in_batches(recordings, lambda some: find_stays(some, REST_RADIUS * margin_m, REST_S), progress)
+    # Its outermost fixes may be the first steps, and they may be all there is of a narrow hall.
+    first, last = first + (tracks.step_s[first + 1] < EDGE_S), last - (tracks.step_s[last] < EDGE_S)
     counts = last - first + 1
     resting, rested = ranges(first, counts), np.zeros(len(breaks), dtype=bool)
     rested[resting] = True
@@ -157,9 +159,11 @@ def _without_jitter(visits: RoomVisits, margin_m: float, progress: Progress) -> 
     """Round by round, a doubtful run that is weaker than its neighbours joins one of them."""
     strength, joins_next = np.zeros(len(visits.room)), np.zeros(len(visits.room), dtype=bool)
     stale, count = np.arange(len(visits.room)), len(visits.room)
+    # All the fixes of a stay are at one spot by now, and one speaks for them.
+    spots = np.flatnonzero(changes(visits.tracks.x, visits.tracks.y, owners(visits.offsets)))
     while len(stale):
         progress(1 - len(visits.room) / count)
-        strength[stale], joins_next[stale] = _strength(visits, stale, margin_m)
+        strength[stale], joins_next[stale] = _strength(visits, stale, spots, margin_m)
         # Equal ones are put in a scattered order, so that a long string of them shrinks by a share each round.
         rank = np.round(strength, 1) + (visits.first * 0.6180339887 % 1) * 0.09
         rank[strength >= 1] = np.inf
@@ -213,16 +217,17 @@ def _usual_way_round(pairs: Ints, counts: Ints) -> Ints:
     return np.array(found, dtype=np.int64)
 
 
-def _strength(visits: RoomVisits, chosen: Ints, margin_m: float) -> tuple[Floats, Bools]:
+def _strength(visits: RoomVisits, chosen: Ints, spots: Ints, margin_m: float) -> tuple[Floats, Bools]:
     """How clearly each chosen run leaves its neighbours, where 1 is enough; and whether it is nearer to the next."""
     following = (chosen + 1) % len(visits.room)
     before = np.where(visits.follows[chosen], visits.room[chosen - 1], NOWHERE)
     after = np.where(visits.follows[following], visits.room[following], NOWHERE)
     fixes = np.diff(visits.offsets)[chosen]
-    counts = np.minimum(fixes, PROBES)
+    low, high = (np.searchsorted(spots, visits.offsets[each]) for each in (chosen, chosen + 1))
+    counts = np.minimum(high - low, PROBES)
     offsets = offsets_from_counts(counts)
     run = owners(offsets)
-    probe = visits.first[chosen][run] + ((ranges(0 * counts, counts) + 0.5) * (fixes / counts)[run]).astype(np.int64)
+    probe = spots[low[run] + ((ranges(0 * counts, counts) + 0.5) * ((high - low) / counts)[run]).astype(np.int64)]
     own = visits.room[chosen][run]
     back, on = (
         _away_m(visits, probe, own, np.where(side == NOWHERE, other, side)[run]) / margin_m

@@ -59,6 +59,7 @@ def find_loops(path: Path) -> Loops:
     begin, last, round_m = points[offsets[:-1]][whole], points[offsets[1:] - 1][whole], round_m[whole]
     first = np.searchsorted(path.along_m, path.along_m[begin] - round_m) - 1
     stretches = Stretches(path, np.maximum(first, path.offsets[path.track[last]]), last)
+    stretches = stretches.walked() if path.scale.indoors else stretches
     evidence = stretches.believed(evidence[whole])
     return Loops(stretches[evidence > 0], evidence[evidence > 0], round_m[evidence > 0])
 

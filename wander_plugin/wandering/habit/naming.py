@@ -55,7 +55,7 @@ def describe(
     retraced = _repeats(stretches, backward=True)[1] >= RETRACED_SHARE
     if stretches.path.scale.indoors:
         loop = (regular >= REGULAR_SHARE) | (loop & ring)
-        stretches = _without_standing(_extended(stretches, loop, looping))
+        stretches = _extended(stretches, loop, looping)
     round_m = np.where(family == LOOP, np.append(loops.round_m, no_excursions)[chosen], lag_m)
     rounds = ratio(stretches.length_m, round_m)
     pacing = loop & retraced & ~ring
@@ -97,14 +97,6 @@ def _extended(stretches: Stretches, loop: Bools, looping: Ints) -> Stretches:
     """Laps that change their course on the way are still one episode."""
     first, last = np.minimum(stretches.first, looping[0]), np.maximum(stretches.last, looping[1])
     return Stretches(stretches.path, np.where(loop, first, stretches.first), np.where(loop, last, stretches.last))
-
-
-def _without_standing(stretches: Stretches) -> Stretches:
-    """From the first step at a walking pace to the last."""
-    path, points = stretches.path, stretches.points
-    walking = path.speed_mps[points] >= path.scale.slowest_mps
-    first, last = (points[group_argmax(walking * order, stretches.offsets)] for order in (1, points))
-    return Stretches(path, first - 1, last)
 
 
 def _repeats(stretches: Stretches, *, backward: bool) -> tuple[Floats, Floats, Floats]:

@@ -64,7 +64,7 @@ class TurnsBack:
         folded = folds(path)
         crowded = (ratio(folded.length_m, folded.radius_m, 0) - CROWDED[0]) / (CROWDED[1] - CROWDED[0])
         evidence = np.append(range_sums(weight, offsets[:-1], offsets[1:]) / RANDOM_TURNS, np.maximum(crowded, 0))
-        stretches = turning + folded
+        stretches = (turning + folded).walked()
         standing = ratio(_standing_s(stretches), path.time[stretches.last] - path.time[stretches.first], 0)
         evidence = np.where(standing > STANDING_SHARE[0], evidence * ramp(standing, STANDING_SHARE[::-1]), evidence)
         none = np.zeros(len(stretches), dtype=np.int64)

@@ -12,8 +12,10 @@ from ...arrays import (
     Bools,
     Floats,
     Ints,
+    changes,
     covered,
     dot,
+    group_argmax,
     group_means,
     group_medians,
     offsets_from_counts,
@@ -29,6 +31,7 @@ EVEN_SHARE = (0.55, 0.75)  # Of the length. Most real walking and cycling is abo
 DOUBTFUL_SHARE = (0.2, 0.5)
 DOUBTFUL_SCORE = 0.5  # The most that an uneven stretch can score.
 MOVING_SHARE = (0.3, 0.6)  # Of the time.
+REST_TICKS, MAIN_BOUT = 40, 0.75  # Between steps that take this long lies this share of the length.
 SHORTEST_TICKS = (6, 14)
 
 
@@ -51,6 +54,16 @@ class Stretches:
 
     def widened(self, by: int) -> Stretches:
         return Stretches(self.path, self.path.shifted(self.first, -by), self.path.shifted(self.last, by))
+
+    def walked(self) -> Stretches:
+        """From the first step at a walking pace to the last. Indoors, one slow step can hold a whole rest."""
+        walking = self.path.speed_mps[self.points] >= self.path.scale.slowest_mps
+        # A little jitter on the far side of a rest does not make the rest a part of it.
+        bout = np.cumsum(changes(self.stretch) | (self.path.step_s[self.points] > REST_TICKS * self.path.scale.tick_s))
+        main = np.bincount(bout, self.step_m)[bout] >= MAIN_BOUT * self.length_m[self.stretch]
+        walking &= main | (self.total(main) == 0)[self.stretch]
+        first, last = (self.points[group_argmax(walking * order, self.offsets)] for order in (1, self.points))
+        return Stretches(self.path, first - 1, last)
 
     def mask(self) -> Bools:
         """Whether each step of the path is in any."""
