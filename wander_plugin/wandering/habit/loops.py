@@ -13,7 +13,7 @@ from .path import Path
 from .stretches import DOUBTFUL_SCORE, Stretches
 
 SHORTEST_ROUND = 2  # Tolerances, as are the next two.
-BRIDGED = 4
+BRIDGED, BRIDGED_INDOORS = 4, 8  # Indoors the noise is nearly half a tolerance, and a round is met in patches.
 REPEATED = 3.5  # The repeated length that scores 1.
 ROUNDS_REPEATED = (0.55, 0.9)  # Going back for something and setting out again repeats half a round.
 PART_REPEATED = (0.15, 0.5)  # That is no alarm, but it ranks above nothing.
@@ -47,7 +47,7 @@ def find_loops(path: Path) -> Loops:
     points = _near_revisits(path)
     earlier = earlier_passes(path, points, path.track[points])
     points, earlier = points[earlier >= 0], earlier[earlier >= 0]
-    offsets = path.chains(points, BRIDGED * tolerance_m)
+    offsets = path.chains(points, (BRIDGED_INDOORS if path.scale.indoors else BRIDGED) * tolerance_m)
     lag_m = path.length_m(earlier, points)
     round_m = group_medians(lag_m, offsets)
     alike = np.abs(np.log(lag_m / round_m[owners(offsets)])) < np.log(LIKE_ROUNDS)
