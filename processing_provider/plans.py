@@ -28,6 +28,8 @@ class Building(NamedTuple):
 
     @classmethod
     def read(cls, run: Run) -> Building:
+        if run.kept_plan is not None:
+            return cls(run, run.kept_plan)
         floor_field = run.value("ROOM_FLOOR_FIELD") or _floor_field(run, "ROOMS")
         plan = Plan.of(*read_labelled_polygons(run, "ROOMS", "ROOM_FIELD", floor_field))
         if len(plan) and not run.frame.space.geographic and np.median(plan.rooms.area_m2) > LARGEST_ROOM_M2:
@@ -39,6 +41,7 @@ class Building(NamedTuple):
             run.picked["FLOOR_FIELD"] = _floor_field(run, "INPUT")
         elif run.given("FLOOR_FIELD"):
             run.warn("The fixes have a floor but the rooms have none, so floors are ignored. Set ROOM_FLOOR_FIELD.")
+        run.kept_plan = plan
         return cls(run, plan)
 
     def locate(self, tracks: Tracks, progress: Progress) -> Ints:

@@ -37,7 +37,9 @@ def settings_used(run: Run) -> list[tuple[str, str, str]]:
             used.append((definition.description(), name, "given"))
         elif definition.type() in SHOWN_TYPES and (value := run.value(name)) is not None:
             if definition.type() == "enum":
-                value = definition.options()[value]
+                value = "; ".join(
+                    definition.options()[each] for each in (value if isinstance(value, list) else [value])
+                )
             elif isinstance(value, (bool, float)):
                 value = ("no", "yes")[value] if isinstance(value, bool) else f"{value:.10g}"
             used.append((definition.description(), name, str(value)))

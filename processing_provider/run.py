@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Sequence
 from enum import Enum
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from qgis.core import (
     NULL,
@@ -32,6 +32,9 @@ from .outputs import UTC_OFFSET
 from .sources import Source
 from .track_parameters import PLANAR_UNITS_M
 
+if TYPE_CHECKING:
+    from ..wander_plugin.indoor.plan import Plan
+
 Settings = TypeVar("Settings")
 FIX_COLUMNS = {"time": "TIME_FIELD", "person": "PERSON_FIELD", "trip": "TRIP_FIELD", "accuracy_m": "ACCURACY_FIELD"}
 
@@ -49,6 +52,7 @@ class Run:
         self.feedback = feedback or QgsProcessingFeedback()
         self.input_ids: Ints | None = None  # The feature behind each row of INPUT, once it is read.
         self.kept_fixes: dict[str, Cleaned] | None = None  # Set it to {} to have each layer read only once.
+        self.kept_plan: Plan | None = None  # ROOMS, once it is read.
         self.destinations: list[Place] = []  # Where the outputs will go, once the writer is made.
         # What stands in for parameters that are left empty. Reading the fixes may change it to indoor values.
         self.picked: dict[str, Any] = {

@@ -23,4 +23,4 @@ def read_study(run: Run, also: Sequence[str] = ()) -> tuple[Tracks, Tracks | Non
         visits = building.visits(tracks, run.stage(30, 35), name)
         trips[name] = run.split(visits.by_floor(), name)
         rooms.append(visits.room_of_row)
-    return trips["INPUT"], trips.get("HISTORY"), Whereabouts(building.plan.rooms.names, rooms[0], rooms[-1])
+    return trips["INPUT"], trips.get("HISTORY"), Whereabouts(building.plan, rooms[0], rooms[-1])

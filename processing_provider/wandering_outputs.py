@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .indoor_outputs import FLOOR
 from .outputs import (
     CELL_FIELDS,
     DURATION,
@@ -74,6 +75,7 @@ EPISODES = LayerOutput(
         DURATION,
         UTC_OFFSET,
         Field("rooms", Kind.TEXT, "Rooms"),
+        FLOOR,
     ),
     [
         line("Detour or deviation", "kind IN ('detour', 'deviation')", RED, 1.3),

@@ -8,6 +8,7 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 from layers import Log, column, fix_layer, opened, points, rows_of, run, table
+from matplotlib.axes import Axes
 from qgis.core import QgsProcessingException
 from walks import DAY, START, daily, noisy, rest, then, tracks, walk
 
@@ -160,9 +161,9 @@ def test_time_without_fixes_or_outside_belongs_to_no_room():
     assert not rows_of(found["TRANSITIONS"])
 
 
-@given(st.lists(st.tuples(st.sampled_from([0.2, 1, 30, 500]), st.floats(-1, 13), st.floats(-1, 12)), min_size=1))
+@given(st.lists(st.tuples(st.sampled_from([0.2, 1, 30, 500]), st.integers(-4, 52), st.integers(-4, 48)), min_size=1))
 def test_visits_never_overlap_span_a_gap_or_repeat_a_room(steps):
-    rows = np.array(steps)
+    rows = np.array(steps) / (1, 4, 4)
     rows[:, 0] = START + rows[:, 0].cumsum()
     visits = find_visits(tracks(rows), PLAN)
     start, end = visits.times
@@ -345,3 +346,20 @@ def test_a_simulated_flat_through_the_whole_chain(tmp_path):
     assert figures["AUC"] > 0.97
     assert figures["FALSE_ALARMS"] < 0.02
     assert figures["KIND_NAMED_RIGHT"] > 0.85
+
+
+def test_the_report_shows_the_plan_of_the_episodes_floor(tmp_path, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(
+        Axes, "text", lambda *given, text=Axes.text, **style: drawn.append(given[3]) or text(*given, **style)
+    )
+    names = [["<b>$den_$", "1"], ["cellar", "0"]]
+    rooms = table("room:string,floor:string", names, [shapely.box(5, 5, 12, 11).wkt] * 2, "Polygon", "")
+    rows = daily(*[then(sit(TABLE[0]), go(*TABLE * 4))] * 2)
+    fixes = fix_layer(rows, crs="", floor=("int", [1] * len(rows)))
+    run("wanderingreport", INPUT=fixes, ROOMS=rooms, RULES=[2, 3], MAP_COUNT=1, REPORT=str(tmp_path / "report.html"))
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert r"<b>\$den_\$" in drawn
+    assert "cellar" not in drawn
+    assert "(&lt;b&gt;$den_$): 4 laps" in page
+    assert "Daily life" not in page

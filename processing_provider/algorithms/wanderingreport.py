@@ -24,6 +24,8 @@ class WanderingReport(Tool):
     parameters it shares. After a table of everyone, each person has a summary in plain sentences, the trend, a
     calendar, episodes by hour, small maps, daily life, coverage and the plots of the linear model.
 
+    Indoors, the maps show the floor plan, and daily life is left out.
+
     The file prints well and loads nothing from the network. Its maps carry no coordinates, but someone who knows
     the streets may recognise them: leave them out if that matters.
     """
@@ -66,15 +68,18 @@ class WanderingReport(Tool):
         from ...wander_plugin.report.study import Study
         from ..event_input import read_checks
         from ..homes import read_homes
+        from ..plans import Building
         from ..report_input import history_lines, reading_notes, settings_used, whole_streams
 
         homes, run.kept_fixes = read_homes(run), {}
+        plan = Building.read(run).plan if "ROOMS" in run.sources else None
         streams = whole_streams(run)
         refuse_crowds(len(streams.tracks))
         detected = DetectWandering().compute(run)
         daily = run.settings(MobilitySettings)
         mobility = daily_mobility(streams.tracks, daily, run.settings(TripSettings), homes, None, run.stage(80, 82))
-        for warning in mobility.warnings:
+        warnings = [] if run.value("INDOORS") else mobility.warnings  # They are about finding home.
+        for warning in warnings:
             run.warn(warning)
         study = Study(
             run.frame.space,
@@ -82,8 +87,10 @@ class WanderingReport(Tool):
             detected["EPISODES"](),
             mobility.days,
             history=history_lines(run),
+            plan=plan,
+            indoors=bool(run.value("INDOORS")),
             routines=read_checks(run, mobility.days["person"]),
-            notes=[*reading_notes(streams), *mobility.warnings],
+            notes=[*reading_notes(streams), *warnings],
             used=settings_used(run),
             settings=run.settings(ReportSettings),
             trend=run.settings(TrendSettings),

@@ -49,6 +49,15 @@ class Plan:
         columns = {"room": rooms.names, "floor": self.floor, "person": person, "area_m2": np.round(rooms.area_m2, 4)}
         return Table(columns, Areas.of(rooms.geometries))
 
+    def seen_by(self, person: str, floor: str | None) -> Plan:
+        """The rooms of this person's home, on this floor."""
+        table = self.table()
+        rows = zip(table["person"], self.floor)
+        chosen = np.flatnonzero(
+            [owner in (None, person) and (not floor or level in (None, floor)) for owner, level in rows]
+        )
+        return Plan(self._only(chosen), self.floor[chosen])
+
     def walls(self) -> Shapes:
         rings = shapely.get_rings(shapely.get_parts(self.rooms.geometries))
         x, y = shapely.get_coordinates(rings).T

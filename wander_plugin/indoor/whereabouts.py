@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,26 +11,32 @@ from ..tracks.tracks import Tracks
 from ..wandering.findings import Episodes
 from ..wandering.rules import FixRooms
 
+if TYPE_CHECKING:
+    from .plan import Plan
+
 LEAST_SHARE = 0.1  # Of an episode's fixes. Its ends may reach into the next room.
 
 
 class Whereabouts(NamedTuple):
     """The room of each input row, and of each row of the history; negative outside every room."""
 
-    names: Array
+    plan: Plan
     own: Ints
     past: Ints
 
     def of_fixes(self, trips: Tracks, past: Tracks) -> FixRooms:
         return FixRooms(self.own[trips.row], self.past[past.row])
 
-    def of_episodes(self, trips: Tracks, episodes: Episodes) -> Array:
-        """Each one's rooms as text, from the one that holds most of it down."""
+    def of_episodes(self, trips: Tracks, episodes: Episodes) -> dict[str, Array]:
+        """Each one's floor, and its rooms as text, from the one that holds most of it down."""
         episode, room, share = episode_rooms(episodes, self.own[trips.row])
-        listed: list[list[str]] = [[] for _ in episodes.kind]
+        listed: list[list[int]] = [[] for _ in episodes.kind]
         for index in np.argsort(-share, kind="stable").tolist():
-            listed[episode[index]].append(self.names[room[index]])
-        return np.array([", ".join(names) or None for names in listed], dtype=object)
+            listed[episode[index]].append(room[index])
+        return {
+            "rooms": np.array([", ".join(self.plan.rooms.names[rooms]) or None for rooms in listed], dtype=object),
+            "floor": np.array([self.plan.floor[rooms[0]] if rooms else None for rooms in listed], dtype=object),
+        }
 
 
 def episode_rooms(episodes: Episodes, room_of_fix: Ints) -> tuple[Ints, Ints, Floats]:

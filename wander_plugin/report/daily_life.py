@@ -23,6 +23,8 @@ MEASURES = {
 
 
 def daily_life(person: Person) -> Html:
+    if person.study.indoors:  # Home, outings and life space cannot be seen from within a building.
+        return Html()
     covered, recorded = person.days["usable"].sum(), (person.days["fixes"] > 0).sum()
     if covered < max(FEWEST_DAYS, recorded / 2):
         share = f"{covered:,} of {counted(recorded, 'day')} with data"

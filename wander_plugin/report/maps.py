@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import shapely
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from ..arrays import Floats, Ints, changes, owners, runs
+from ..indoor.plan import Plan
 from ..table import Shapes, Table
 from ..tracks.space import Space
 from ..trend.series import local_days
@@ -18,10 +20,12 @@ from .markup import Html, aside, section, tag
 from .study import Person, rows_of
 from .words import clock_time, distance, long_date, number
 
-MARGIN = 2.0  # The map's width, in widths of the episode.
+MARGIN, INDOOR_MARGIN = 2.0, 1.4  # The map's width, in widths of the episode.
 LEAST_REACH_M = 150.0  # From the centre to the edge, on the Earth.
+INDOOR_REACH_M = 6.0
 PIXELS = 150  # Likewise.
 MOST_TRIPS = 60
+MOST_ROOM_NAMES = 15
 
 
 @dataclass(frozen=True)
@@ -32,10 +36,10 @@ class _View:
     reach_m: float
 
     @classmethod
-    def around(cls, space: Space, line: Shapes) -> _View:
+    def around(cls, space: Space, line: Shapes, *, indoors: bool) -> _View:
         x, y = ((each.min() + each.max()) / 2 for each in (line.x, line.y))
-        reach_m = MARGIN * np.abs(cls(space, x, y, 1).positions(line)).max()
-        return cls(space, x, y, max(reach_m, LEAST_REACH_M if space.geographic else 1))
+        reach_m = (INDOOR_MARGIN if indoors else MARGIN) * np.abs(cls(space, x, y, 1).positions(line)).max()
+        return cls(space, x, y, max(reach_m, INDOOR_REACH_M if indoors else LEAST_REACH_M if space.geographic else 1))
 
     def positions(self, shapes: Shapes) -> Floats:
         """From -1 to 1 across the map."""
@@ -88,14 +92,15 @@ def _map(person: Person, episode_row: int, trip_row: int) -> Html:
     episode, trip = rows_of(person.episodes, np.array([episode_row])), rows_of(person.trips, np.array([trip_row]))
     if episode.shapes is None:
         raise TypeError("A map needs the episodes' lines.")
-    view, history = _View.around(person.study.space, episode.shapes), person.history
+    view, history = _View.around(person.study.space, episode.shapes, indoors=person.study.indoors), person.history
     if person.study.history is None:
         history = rows_of(history, np.flatnonzero(history["start_time"] < trip["start_time"][0]))
     figure = Figure((2.3, 2.3))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(-1, 1), ylim=(-1, 1))
     axes.set_axis_off()
+    if person.study.plan is not None:
+        _draw_plan(axes, view, person.study.plan.seen_by(person.name, episode["floor"][0]))
     for pieces, colour, width, opacity in (
-        (view.pieces(person.study.backdrop), DARK, 0.7, 1),
         (view.pieces(history.shapes, MOST_TRIPS), GREY, 0.7, 0.45),
         (view.pieces(trip.shapes), BLUE, 1.1, 1),
         (view.pieces(episode.shapes), KIND_COLOURS.get(episode["kind"][0], RED), 1.8, 0.9),
@@ -109,8 +114,19 @@ def _map(person: Person, episode_row: int, trip_row: int) -> Html:
     return tag("figure", picture(figure, "Map of the episode over earlier trips"), _caption(episode))
 
 
+def _draw_plan(axes: Axes, view: _View, plan: Plan) -> None:
+    axes.add_collection(LineCollection(view.pieces(plan.walls()), colors=DARK, linewidths=0.9))
+    centres = view.positions(Shapes.points(*plan.rooms.centres))
+    named = np.flatnonzero(np.abs(centres).max(axis=1) < 0.9)
+    for room in named if len(named) <= MOST_ROOM_NAMES else ():
+        name = plan.rooms.names[room][:20].replace("$", r"\$")  # Or it would be set as a formula.
+        label = axes.text(centres[room, 0], centres[room, 1], name, fontsize=6.5, ha="center", va="center")
+        label.set(clip_on=True, bbox={"color": "white", "alpha": 0.6, "linewidth": 0, "pad": 0.5})
+
+
 def _caption(episode: Table) -> Html:
     day, facts = local_days(episode)[0], {name: values[0] for name, values in episode.columns.items()}
     size = f"{distance(facts['length_m'])} in {number(facts['duration_s'] / 60)} min"
+    size += f" ({facts['rooms']})" if facts.get("rooms") else ""
     title = tag("b", f"{facts['kind'].capitalize()}, {long_date(day)}, {clock_time(day)}")
     return tag("figcaption", title, f"{size}: {facts['reason']}" if facts.get("reason") else size)

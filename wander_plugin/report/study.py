@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array, Floats, Ints, offsets_from_counts, ranges
+from ..indoor.plan import Plan
 from ..labels import encode_labels
 from ..mobility.settings import MobilitySettings
 from ..table import Shapes, Table
@@ -26,7 +27,8 @@ class Study:
     episodes: Table  # With lines.
     days: Table  # From `daily_mobility`; it names everyone.
     history: Table | None = None  # Trips with lines, where the detector did not use the earlier ones of `trips`.
-    backdrop: Shapes | None = None  # Outlines to draw under every map, such as a floor plan.
+    plan: Plan | None = None  # Drawn under every map.
+    indoors: bool = False
     routines: Table | None = None  # The checks of `check_routines`.
     notes: Sequence[str] = ()
     used: Sequence[tuple[str, str, str]] = ()  # Each setting's label, name and value.

@@ -81,9 +81,8 @@ class Detection:
         columns = {
             **trips.spans(episodes.first, episodes.last),
             "kind": episodes.kind,
-            "rooms": np.full(len(episodes.kind), None)
-            if self.rooms is None
-            else self.rooms.of_episodes(trips, episodes),
+            **dict.fromkeys(("rooms", "floor"), np.full(len(episodes.kind), None)),
+            **({} if self.rooms is None else self.rooms.of_episodes(trips, episodes)),
             "length_m": episodes.length_m(trips),
             **{name: np.full(len(episodes.kind), np.nan) for name in HABIT_EVIDENCE},
             **episodes.evidence,

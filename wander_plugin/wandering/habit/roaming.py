@@ -26,7 +26,7 @@ from .stretches import Stretches
 
 TURN_REACH = 3  # Points on each side of a turn.
 TURNED_BACK = (0.74, 0.6)  # The distance gained over them, as a share of the length. A right angle has 0.71.
-PAUSE_S = (5.0, 8.0)  # From hesitating to doing something there.
+PAUSE_S = (4.0, 8.0)  # From hesitating to doing something there.
 LONGEST_LEG = 60  # Tolerances between two turns of one episode.
 RANDOM_TURNS = 3.5  # Fetching something takes one, and going back for something two.
 CROWDED = (8, 16)  # Length over radius that scores 0 and 1. There and back makes 6.9.
