@@ -95,7 +95,9 @@ class _Jumps:
             outward = self._speed_beside(steps + direction * fixes)
             ends = steps[np.isnan(outward)]
             # Which side is the stray one? The shorter.
-            ends = ends[~np.isnan(self._speed_beside(np.maximum(ends - direction * fixes, 0)))]
+            other = np.clip(ends - direction * fixes, 0, len(self.tracks.time) - 1)
+            own = (other == ends - direction * fixes) & (self.tracks.track[other] == self.tracks.track[ends])
+            ends = ends[own & ~np.isnan(self._speed_beside(other))]
             found.append(ranges(ends if direction == 1 else ends - fixes, np.full(len(ends), fixes)))
             calm = ABRUPT * outward < speed
             steps, speed = steps[calm], speed[calm]

@@ -186,7 +186,7 @@ def _trim(
 
     # An end may reach into the tick outside it, unless that is another track's or may be another stay's.
     free = np.ones(len(first) + 1, dtype=bool)
-    free[1:-1] = first[1:] - last[:-1] > 2
+    free[1:-1] = (first[1:] - last[:-1] > 2) | changes(ticks.track[first])[1:]
     before = first - (free[:-1] & ~ticks.starts[first])
     after = last + (free[1:] & ~np.append(ticks.starts, True)[last + 1])
     half = np.minimum(TICKS_PER_STAY // 2, (counts - 1) // 2)
