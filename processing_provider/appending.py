@@ -8,7 +8,7 @@ from __future__ import annotations
 import ctypes
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Optional
 
 import numpy as np
 from osgeo import gdal, ogr
@@ -64,6 +64,9 @@ class Packed(NamedTuple):
         return cls(np.frombuffer(b"".join(values), np.uint8), np.fromiter(map(len, values), np.int64, len(values)))
 
 
+Batch = tuple[list[Array], Optional[Packed]]
+
+
 class _Column(NamedTuple):
     name: str
     format: bytes
@@ -71,9 +74,7 @@ class _Column(NamedTuple):
     buffers: list[Array]
 
 
-def append(
-    path: Path, table: str, names: list[str], batches: Iterable[tuple[list[Array], Packed | None]], index_at: float
-) -> None:
+def append(path: Path, table: str, names: list[str], batches: Iterable[Batch], index_at: float) -> None:
     """Each batch holds a column for each of the table's fields, and the rows' WKB. A column named fid is the key.
 
     The spatial index is built at the end, which is quick but takes memory; or after `index_at` rows, and then kept up.
@@ -119,7 +120,8 @@ def _opened(path: Path) -> gdal.Dataset:
     with gdal.OpenEx(
         str(path), gdal.OF_VECTOR, [DRIVERS[suffix]], ["KEEP_GEOM_COLUMNS=NO"] * (suffix == ".csv")
     ) as empty:
-        like = empty.GetLayer(0)
+        if (like := empty.GetLayer(0)) is None:
+            raise RuntimeError("the file was cut short")
         layer = like.GetName(), like.GetSpatialRef() and like.GetSpatialRef().Clone(), like.GetGeomType()
         fields = [(field.name, field.type, field.GetSubType(), field.width, field.precision) for field in like.schema]
     path.unlink()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from qgis.PyQt.QtCore import QMetaType
 
 from ..wander_plugin.arrays import Array, Floats, Ints
 from ..wander_plugin.progress import Progress
+from ..wander_plugin.table import join_columns
 
 ALWAYS_UTF8 = ("GPKG", "FlatGeobuf")
 DRIVERS = (*ALWAYS_UTF8, "ESRI Shapefile", "CSV")
@@ -22,6 +24,10 @@ if GDAL_VERSION >= 3_11_00_00:  # Older ones drop a time's offset.
     KINDS.add(QMetaType.Type.QDateTime)
 WKB_BYTES = 30  # Up to the end of y in a multipoint's first point.
 POINT_WKB = np.dtype([("order", "u1"), ("kind", "<u4"), ("x", "<f8"), ("y", "<f8")])
+
+
+class NotInBulk(Exception):
+    """The file alone does not say what the layer holds. It may show only after some chunks."""
 
 
 class Stored(NamedTuple):
@@ -62,26 +68,29 @@ class BulkFile:
         own = (fields[i].name() for i in range(len(fields)) if fields.fieldOrigin(i) == Qgis.FieldOrigin.Provider)
         return cls(layer.storageType(), parts, layer.subsetString(), frozenset(own), selected, limit)
 
-    def read(self, fields: list[QgsField], points: bool, progress: Progress, *, to_copy: bool = False) -> Stored | None:
-        """None if these fields cannot be read this way."""
+    def chunks(
+        self, fields: list[QgsField], points: bool, progress: Progress, size: float, *, to_copy: bool = False
+    ) -> Iterator[Stored]:
+        """One or more, each of about `size` rows."""
         if not all(field.name() in self.own_fields and field.type() in KINDS for field in fields):
-            return None
-        try:
-            with gdal.ExceptionMgr(), ogr.ExceptionMgr(), gdal.quiet_errors():
-                batches = self._batches([field.name() for field in fields], points, to_copy, progress)
-        except (RuntimeError, UnicodeError):
-            return None
-        if not batches:
-            return None
-        feature_ids, x, y, *values = (_joined(list(column)) for column in zip(*(batch[1:] for batch in batches)))
-        wkb = np.concatenate([batch[0] for batch in batches])
-        if self.driver not in ALWAYS_UTF8 and not all(map(_is_ascii, values)):
-            return None  # The layer may have been given another encoding than the file states.
-        rows = slice(self.limit) if self.selected is None else np.isin(feature_ids, self.selected)
-        x, y = (x[rows], y[rows]) if points else (x, y)
-        return Stored(feature_ids[rows], [column[rows] for column in values], x, y, wkb[rows] if to_copy else None)
+            raise NotInBulk
+        stream = self._batches([field.name() for field in fields], points, to_copy, progress)
+        selected, done = None if self.selected is None else np.sort(self.selected), 0
+        while batches := _next_batches(stream, size):
+            feature_ids, x, y, *values = map(join_columns, zip(*(batch[1:] for batch in batches)))
+            wkb = np.concatenate([batch[0] for batch in batches])
+            del batches
+            if self.driver not in ALWAYS_UTF8 and not all(map(_is_ascii, values)):
+                raise NotInBulk  # The layer may have been given another encoding than the file states.
+            room = slice(None if self.limit is None else self.limit - done)
+            rows = room if selected is None else _among(feature_ids, selected)
+            done += len(feature_ids)
+            x, y = (x[rows], y[rows]) if points else (x, y)
+            yield Stored(feature_ids[rows], [column[rows] for column in values], x, y, wkb[rows] if to_copy else None)
+        if not done:
+            raise NotInBulk
 
-    def _batches(self, names: list[str], points: bool, to_copy: bool, progress: Progress) -> list[list[Array]]:
+    def _batches(self, names: list[str], points: bool, to_copy: bool, progress: Progress) -> Iterator[list[Array]]:
         options = self.parts.get("openOptions") or []
         dataset = gdal.OpenEx(self.parts["path"], gdal.OF_VECTOR, [self.driver], options)
         table = self.parts.get("layerName")
@@ -92,16 +101,32 @@ class BulkFile:
             unused = [field.name for field in layer.schema if field.name not in names]
             layer.SetIgnoredFields(unused if points or to_copy else [*unused, "OGR_GEOMETRY"])
         key, geometry = layer.GetFIDColumn() or "OGC_FID", layer.GetGeometryColumn() or "wkb_geometry"
-        total, done, batches = max(layer.GetFeatureCount(force=0), 1), 0, []
+        total, done = max(layer.GetFeatureCount(force=0), 1), 0
         for batch in layer.GetArrowStreamAsNumPy(["DATETIME_AS_STRING=YES"]):
             x, y = point_coordinates(batch[geometry] if points else np.zeros(0, dtype=object))
             wkb = _as_objects(batch[geometry]) if to_copy else np.zeros(0)
-            batches.append([wkb, batch[key].copy(), x, y, *(_plain(batch[name]) for name in names)])
+            yield [wkb, batch[key].copy(), x, y, *(_plain(batch[name]) for name in names)]
             done += len(batch[key])
             progress(done / max(total, done))
             if self.limit is not None and done >= self.limit:
                 break
-        return batches
+
+
+def _next_batches(stream: Iterator[list[Array]], size: float) -> list[list[Array]]:
+    batches, rows = [], 0
+    try:
+        with gdal.ExceptionMgr(), ogr.ExceptionMgr(), gdal.quiet_errors():
+            while rows < size and (batch := next(stream, None)):
+                batches.append(batch)
+                rows += len(batch[1])
+    except (RuntimeError, UnicodeError):
+        raise NotInBulk from None
+    return batches
+
+
+def _among(feature_ids: Ints, selected: Ints) -> Array:
+    among: Array = np.searchsorted(selected, feature_ids, side="right") > np.searchsorted(selected, feature_ids)
+    return among
 
 
 def point_coordinates(wkb: Array) -> tuple[Floats, Floats]:
@@ -143,15 +168,6 @@ def _plain(column: Array) -> Array:
     kinds: dict[str, Any] = {"b": np.int64, "M": "S10"}
     copy: Array = column.astype(kinds.get(column.dtype.kind, column.dtype))
     return copy
-
-
-def _joined(parts: list[Array]) -> Array:
-    if any(part.dtype == object for part in parts):
-        # GDAL hands over text as bytes or as objects, batch by batch, whichever is smaller.
-        texts = (value for part in parts for value in part.tolist())
-        return np.array([text.decode() if isinstance(text, bytes) else text for text in texts], dtype=object)
-    joined: Array = (np.ma.concatenate if any(map(np.ma.isMaskedArray, parts)) else np.concatenate)(parts)
-    return joined
 
 
 def _is_ascii(column: Array) -> bool:

@@ -25,11 +25,21 @@ class Place(NamedTuple):
     parameter: str
     path: Path
     table: str = ""
+    geometry_column: str = "geom"
 
     def clashes(self, other: Place) -> bool:
         exist = self.path.exists() and other.path.exists()
         same_file = self.path.samefile(other.path) if exist else self.path.resolve() == other.path.resolve()
         return same_file and (not self.table or not other.table or self.table.lower() == other.table.lower())
+
+    def destination(self, spatial: bool) -> str:
+        """As a sink takes it."""
+        if not self.table:
+            return str(self.path)
+        uri = QgsDataSourceUri()
+        uri.setDatabase(str(self.path))
+        uri.setDataSource("", self.table, self.geometry_column if spatial else "")
+        return f"ogr:{uri.uri()}"
 
     def remove(self) -> None:
         with suppress(OSError, QgsProviderConnectionException):
@@ -50,8 +60,8 @@ def place_of(parameter: str, value: Any, expressions: Any, default_suffix: str =
     text = str(value.valueAsString(expressions)[0] if isinstance(value, QgsProperty) else value)
     if text.startswith("ogr:dbname="):
         uri = QgsDataSourceUri(text.removeprefix("ogr:"))
-        return Place(parameter, Path(uri.database()), uri.table())
-    if text == "TEMPORARY_OUTPUT" or text.startswith(("memory:", "postgres", "spatialite:")):
+        return Place(parameter, Path(uri.database()), uri.table(), uri.geometryColumn() or "geom")
+    if text == "TEMPORARY_OUTPUT" or text.startswith(("memory:", "postgres", "spatialite:", "/vsi")):
         return None
     path, _, table = text.removeprefix("ogr:").partition("|layername=")
     return Place(parameter, Path(path if Path(path).suffix else path + default_suffix), table)

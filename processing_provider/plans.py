@@ -47,7 +47,7 @@ class Building(NamedTuple):
     def locate(self, tracks: Tracks, progress: Progress) -> Ints:
         """The room of each fix of INPUT."""
         room = self.plan.locate(tracks, self.floors(), progress)
-        self.plan.refuse_misses(tracks, room)
+        self.plan.refuse_misses(tracks, room, self.run.refuse)
         if (outside := np.count_nonzero(room == OUTSIDE)) > 0:
             tell = self.run.warn if outside > len(room) / 4 else self.run.log
             tell(f"{outside:,} of {len(room):,} fixes lie outside every room.")

@@ -29,7 +29,7 @@ from .destinations import Place
 from .frame import Frame
 from .indoor_parameters import OUTDOOR_DEFAULT
 from .outputs import UTC_OFFSET
-from .sources import Source
+from .sources import Columns, Source
 from .track_parameters import PLANAR_UNITS_M
 
 if TYPE_CHECKING:
@@ -109,9 +109,7 @@ class Run:
         cleaned = self._clean_for_environment(fixes) if self._environment_open else self._clean(fixes)
         for warning in cleaned.warnings:
             self.warn(f"{name}: {warning}")
-        tracks = cleaned.tracks
-        plane = "" if tracks.space.geographic else f" x and y are planar, in units of {self.frame.unit_m:g} m."
-        self.log(f"{name}: {len(tracks.time):,} usable fixes; people: {len(tracks.people):,}. {tracks.clock}{plane}")
+        self._describe(name, cleaned)
         if self.kept_fixes is not None:
             self.kept_fixes[name] = cleaned
         return cleaned
@@ -140,6 +138,24 @@ class Run:
     def warn(self, message: str) -> None:
         self.feedback.pushWarning(message)
 
+    def refuse(self, message: str) -> None:
+        """Stops the run. If people are taken a few at a time, it does so only once every group has been refused."""
+        raise WanderError(message)
+
+    def _describe(self, name: str, cleaned: Cleaned) -> None:
+        tracks = cleaned.tracks
+        self.log(f"{name}: {len(tracks.time):,} usable fixes; people: {len(tracks.people):,}. {self._how_read(tracks)}")
+
+    def _how_read(self, tracks: Tracks) -> str:
+        plane = "" if tracks.space.geographic else f" x and y are planar, in units of {self.frame.unit_m:g} m."
+        return f"{tracks.clock}{plane}"
+
+    def _fits_a_building(self, tracks: Tracks) -> bool:
+        return fits_a_building(tracks)
+
+    def _noise_m(self, tracks: Tracks) -> float:
+        return noise_m(tracks)
+
     def _report(self, percent: float) -> None:
         if self.feedback.isCanceled():
             raise WanderError("Cancelled. Nothing was written.")
@@ -156,13 +172,13 @@ class Run:
             return self._clean(fixes)
         if environment != Environment.INDOORS and "ROOMS" not in self.sources:
             cleaned = self._clean(fixes)
-            if not fits_a_building(cleaned.tracks):
+            if not self._fits_a_building(cleaned.tracks):
                 if not fixes.space.geographic:
-                    refuse_small_units(cleaned.tracks, noise_m(cleaned.tracks))
+                    refuse_small_units(cleaned.tracks, self._noise_m(cleaned.tracks))
                 return cleaned
         self.picked.update({name.upper(): value for name, value in INDOOR_DEFAULTS.items()})
         cleaned = self._clean(fixes)
-        refuse_small_units(cleaned.tracks, noise := noise_m(cleaned.tracks))
+        refuse_small_units(cleaned.tracks, noise := self._noise_m(cleaned.tracks))
         defaults = {name.upper(): value for name, value in indoor_defaults(noise).items()}
         self.picked.update(defaults)
         used = (name for name in defaults if self.tool.parameterDefinition(name) and not self.given(name))
@@ -171,7 +187,8 @@ class Run:
         self.log(f"Indoor defaults: {listed}.{scatter}")
         return cleaned
 
-    def _read_fixes(self, name: str, also: Sequence[str]) -> Fixes:
+    def _fix_fields(self, name: str, also: Sequence[str]) -> tuple[dict[str, str], dict[str, str]]:
+        """The fields to read: by their name in `Fixes`, and by their parameter in `also`."""
         source = self.sources[name]
         chosen = {key: self.value(parameter) for key, parameter in FIX_COLUMNS.items()}
         extra = {parameter: self.value(parameter) for parameter in (*also, "FLOOR_FIELD")}
@@ -185,11 +202,21 @@ class Run:
             listed = ", ".join(source.fields.names())
             raise WanderError(f"{name} has no points. Set X_FIELD and Y_FIELD. Its fields are: {listed}.")
         chosen["utc_offset_s"] = UTC_OFFSET.name if source.has(UTC_OFFSET.name) else None
-        fields = [field for field in (*chosen.values(), *extra.values()) if field]
-        columns = source.read(fields, points=True, progress=self.stage(0, 20))
-        self._extra.update({(name, key): columns.values[field] for key, field in extra.items() if field})
+        return {key: field for key, field in chosen.items() if field}, {
+            key: field for key, field in extra.items() if field
+        }
+
+    def _columns(self, name: str, fields: list[str]) -> Columns:
+        return self.sources[name].read(fields, points=True, progress=self.stage(0, 20))
+
+    def _read_fixes(self, name: str, also: Sequence[str]) -> Fixes:
+        chosen, extra = self._fix_fields(name, also)
+        columns = self._columns(name, [*chosen.values(), *extra.values()])
+        self._extra.update({(name, key): columns.values[field] for key, field in extra.items()})
         if name == "INPUT":
             self.input_ids = columns.feature_ids
-        frame = self.frame_of(source.crs)
+        frame = self.frame_of(self.sources[name].crs)
         x, y = frame.to_space(columns.x, columns.y)
-        return Fixes(x, y, space=frame.space, **{key: columns.values[field] for key, field in chosen.items() if field})
+        return Fixes(
+            x, y, space=frame.space, part=None, **{key: columns.values[field] for key, field in chosen.items()}
+        )

@@ -21,9 +21,10 @@ from ..wander_plugin.formats.sheets import Rows, Sheet
 from ..wander_plugin.formats.workbooks import Worksheet, worksheets
 from ..wander_plugin.labels import as_numbers
 from ..wander_plugin.progress import Progress
-from .bulk import KINDS, Stored, point_wkb
+from .bulk import KINDS, NotInBulk, Stored, point_wkb
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+HEAD_BYTES = 2**18
 TEXTS = (".csv", ".tsv", ".psv", ".txt")
 
 
@@ -42,11 +43,23 @@ class SheetFile:
         with self.path.open("rb") as stream, as_text_stream(stream, self.encoding) as text:
             return bool(re.match(TABLE_MARK, text.read(300))) and len(self.names) > 1
 
-    def read(self, indices: Sequence[int], progress: Progress) -> Rows:
+    def rough_rows(self) -> int:
+        if self.path.suffix.lower() in WORKBOOKS:
+            return 0  # A workbook is held whole in any case.
+        with self.path.open("rb") as stream:
+            head = stream.read(HEAD_BYTES)
+        return self.path.stat().st_size * max(head.count(b"\n"), head.count(b"\r")) // max(len(head), 1)
+
+    def chunks(self, indices: Sequence[int], progress: Progress, size: float) -> Iterator[Rows]:
         """Empty cells are NULL."""
         with self._opened() as sheet:
-            rows = sheet.read(indices, progress)
-        return rows._replace(columns=[_with_nulls(column) for column in rows.columns])
+            parts = (
+                sheet.chunks(indices, size, progress)
+                if isinstance(sheet, Delimited)
+                else [sheet.read(indices, progress)]
+            )
+            for rows in parts:
+                yield rows._replace(columns=[_with_nulls(column) for column in rows.columns])
 
     @cached_property
     def _worksheet(self) -> Worksheet:
@@ -84,16 +97,18 @@ class DelimitedPoints:
             return None
         return cls(file, names, [names.index(options[axis]) for axis in ("xField", "yField")])
 
-    def read(self, fields: list[QgsField], points: bool, progress: Progress, *, to_copy: bool = False) -> Stored | None:
+    def chunks(
+        self, fields: list[QgsField], points: bool, progress: Progress, size: float, *, to_copy: bool = False
+    ) -> Iterator[Stored]:
         if self.file.names != self.names or (to_copy and not all(field.type() in KINDS for field in fields)):
-            return None
-        rows = self.file.read([*self.x_and_y, *(self.names.index(field.name()) for field in fields)], progress)
-        x, y = map(as_numbers, rows.columns[:2])
-        values = [_typed(column, field, to_copy) for column, field in zip(rows.columns[2:], fields)]
-        known = [column for column in values if column is not None]
-        if len(known) < len(values):
-            return None
-        return Stored(rows.line, known, x, y, point_wkb(x, y) if to_copy else None)
+            raise NotInBulk
+        for rows in self.file.chunks([*self.x_and_y, *(self.names.index(f.name()) for f in fields)], progress, size):
+            x, y = map(as_numbers, rows.columns[:2])
+            values = [_typed(column, field, to_copy) for column, field in zip(rows.columns[2:], fields)]
+            known = [column for column in values if column is not None]
+            if len(known) < len(values):
+                raise NotInBulk
+            yield Stored(rows.line, known, x, y, point_wkb(x, y) if to_copy else None)
 
 
 def delimited_options(layer: QgsVectorLayer) -> dict[str, str]:

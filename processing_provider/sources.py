@@ -7,9 +7,11 @@ geometry is read from its file as it was saved, and gets its points from its col
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from qgis.core import (
@@ -39,7 +41,8 @@ from ..wander_plugin.formats.cells import Position, find_position, plain_labels,
 from ..wander_plugin.formats.datetimes import TimeColumns
 from ..wander_plugin.labels import as_text
 from ..wander_plugin.progress import Progress, silent
-from .bulk import BulkFile, Stored, point_coordinates, point_wkb
+from .bulk import BulkFile, NotInBulk, Stored, point_coordinates, point_wkb
+from .chunking import joined_chunks, read_alike
 from .frame import WGS84
 from .sheets import TEXTS, WORKBOOKS, DelimitedPoints, SheetFile, delimited_options, is_whole_file
 from .table_parameters import is_file
@@ -47,6 +50,7 @@ from .table_parameters import is_file
 INTEGERS = (QMetaType.Type.Int, QMetaType.Type.UInt, QMetaType.Type.LongLong, QMetaType.Type.ULongLong)
 AXES = ("X_FIELD", "Y_FIELD")
 PROGRESS_ROWS = 10_000
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,7 @@ class Source:
         self.wkb_type = features.wkbType()
         self._features = features
         self._count = features.featureCount()
+        self.most_rows: int = layer.featureCount() if self._count < 0 and layer is not None else self._count
         parts = {} if layer is None else QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
         self.path: str = parts.get("path") or ""
         self.table: str = parts.get("layerName") or ""
@@ -94,27 +99,54 @@ class Source:
 
         A date whose time of day is in another field comes joined with it, and the other way round.
         """
+        (columns,) = self.stream(fields, list, np.inf, points=points, progress=progress)
+        return columns
+
+    def stream(
+        self,
+        fields: Sequence[str],
+        use: Callable[[Iterator[Columns]], Result],
+        size: float,
+        *,
+        points: bool = False,
+        progress: Progress = silent,
+    ) -> Result:
+        """As `read`, in chunks of about `size` rows. `use` starts again if the layer turns out not to read in bulk."""
         header, position = self.fields.names(), self._position if points else None
         wanted = {field: TimeColumns.of(header, self.index(field)) for field in fields}
         indices = sorted({index for each in (*wanted.values(), position) if each for index in each.indices})
-        stored = self._stored(indices, points and position is None, progress)
-        columns = dict(zip(indices, stored.values))
-        x, y = (stored.x, stored.y) if position is None else position.read(header, columns)
-        if position is not None and not self.crs.isValid():
-            refuse_bare_degrees(x, y)
-        values = {field: self._as_typed(field, times.read(columns)) for field, times in wanted.items()}
-        return Columns(stored.feature_ids, values, x, y)
 
-    def copy(self, indices: list[int], progress: Progress) -> Stored | None:
-        """These fields as they are stored, and the geometry as WKB; None unless they can be read in bulk."""
+        def meaning(stored: Stored) -> Stored:
+            columns = dict(zip(indices, stored.values))
+            x, y = (stored.x, stored.y) if position is None else position.read(header, columns)
+            if position is not None and not self.crs.isValid():
+                refuse_bare_degrees(x, y)
+            values = [self._as_typed(field, times.read(columns)) for field, times in wanted.items()]
+            return Stored(stored.feature_ids, values, x, y)
+
+        def as_columns(chunks: Iterator[Stored]) -> Iterator[Columns]:
+            for read in read_alike(chunks, meaning, self.name):
+                yield Columns(read.feature_ids, dict(zip(wanted, read.values)), read.x, read.y)
+
+        arguments = indices, points and position is None, progress, size
+        with suppress(NotInBulk):
+            return use(as_columns(self._in_bulk(*arguments)))
+        return use(as_columns(self._read_features(*arguments)))
+
+    def copy(self, indices: list[int], progress: Progress, size: float) -> Iterator[Stored]:
+        """These fields as they are stored, and the geometry as WKB, in chunks. It may raise `NotInBulk`."""
         header, position = self.fields.names(), self._position
         needed = sorted({*indices, *(position.indices if position else ())})
-        stored = self._in_bulk(needed, False, progress, to_copy=position is None)
-        if stored is None:
-            return None
-        columns = dict(zip(needed, stored.values))
-        wkb = stored.wkb if position is None else point_wkb(*position.read(header, columns))
-        return stored._replace(values=[self._as_typed(header[index], columns[index]) for index in indices], wkb=wkb)
+
+        def meaning(stored: Stored) -> Stored:
+            columns = dict(zip(needed, stored.values))
+            x, y = (stored.x, stored.y) if position is None else position.read(header, columns)
+            return stored._replace(values=[self._as_typed(header[i], columns[i]) for i in indices], x=x, y=y)
+
+        chunks = self._in_bulk(needed, False, progress, size, to_copy=position is None)
+        if position is None:
+            return map(meaning, chunks)
+        return (read._replace(wkb=point_wkb(read.x, read.y)) for read in read_alike(chunks, meaning, self.name))
 
     def features(self, request: QgsFeatureRequest | None = None) -> Iterator[QgsFeature]:
         request = request or QgsFeatureRequest()
@@ -137,13 +169,17 @@ class Source:
     def _as_typed(self, field: str, values: Array) -> Array:
         return plain_labels(values, f"The field {field} of {self.name}") if self._from_text else values
 
-    def _stored(self, indices: list[int], points: bool, progress: Progress) -> Stored:
-        return self._in_bulk(indices, points, progress) or self._read_features(indices, points, progress)
-
-    def _in_bulk(self, indices: list[int], points: bool, progress: Progress, to_copy: bool = False) -> Stored | None:
-        fields = [self.fields[index] for index in indices]
-        stored = None if self._bulk is None else self._bulk.read(fields, points, progress, to_copy=to_copy)
-        return stored if stored is not None and len(stored.feature_ids) == self._count else None
+    def _in_bulk(
+        self, indices: list[int], points: bool, progress: Progress, size: float, to_copy: bool = False
+    ) -> Iterator[Stored]:
+        if self._bulk is None:
+            raise NotInBulk
+        done = 0
+        for stored in self._bulk.chunks([self.fields[i] for i in indices], points, progress, size, to_copy=to_copy):
+            done += len(stored.feature_ids)
+            yield stored
+        if done != self._count:
+            raise NotInBulk
 
     def _own_features(self, request: QgsFeatureRequest) -> Iterator[QgsFeature]:
         # An empty or NaN point is ours to count, not a reason for QGIS to stop.
@@ -151,32 +187,35 @@ class Source:
 
     def _with_points(self, features: Iterator[QgsFeature]) -> Iterator[QgsFeature]:
         read = self.read([], points=True)
-        points = dict(zip(read.feature_ids.tolist(), zip(read.x.tolist(), read.y.tolist())))
-        for feature in features:
-            x, y = points[feature.id()]
-            if x == x and y == y:
-                feature.setGeometry(QgsGeometry.fromPointXY(QgsPointXY(x, y)))
-            yield feature
+        order = np.argsort(read.feature_ids, kind="stable")
+        while batch := list(islice(features, PROGRESS_ROWS)):
+            rows = order[np.searchsorted(read.feature_ids, [feature.id() for feature in batch], sorter=order)]
+            for feature, x, y in zip(batch, read.x[rows].tolist(), read.y[rows].tolist()):
+                if x == x and y == y:
+                    feature.setGeometry(QgsGeometry.fromPointXY(QgsPointXY(x, y)))
+                yield feature
 
-    def _read_features(self, indices: list[int], points: bool, progress: Progress) -> Stored:
+    def _read_features(self, indices: list[int], points: bool, progress: Progress, size: float) -> Iterator[Stored]:
         request = QgsFeatureRequest().setSubsetOfAttributes(indices)
         if not points:
             request.setFlags(request.flags() | Qgis.FeatureRequestFlag.NoGeometry)
-        feature_ids, wkb = [], []
-        cells: list[list[Any]] = [[] for _ in indices]
-        readers = [
-            (i, column.append, self.fields[i].type() == QMetaType.Type.QDateTime) for i, column in zip(indices, cells)
-        ]
-        for feature in self._own_features(request):
-            feature_ids.append(feature.id())
-            for index, append, is_time in readers:
-                append(_iso(feature[index]) if is_time else feature[index])
-            if points:
-                wkb.append(feature.geometry().asWkb().data())
-            if len(feature_ids) % PROGRESS_ROWS == 0:
-                progress(len(feature_ids) / max(self._count, len(feature_ids)))
-        values = [_column(column, self.fields[index].type()) for index, column in zip(indices, cells)]
-        return Stored(np.array(feature_ids, dtype=np.int64), values, *point_coordinates(np.array(wkb, dtype=object)))
+        features, parts, done = self._own_features(request), [], 0
+        while True:
+            parts.append(self._as_stored(list(islice(features, PROGRESS_ROWS)), indices, points))
+            done += (count := len(parts[-1].feature_ids))
+            progress(done / max(self.most_rows, done, 1))
+            if count < PROGRESS_ROWS or len(parts) * PROGRESS_ROWS >= size:
+                yield joined_chunks(parts)
+                parts = []
+            if count < PROGRESS_ROWS:
+                break
+        if done < self._count and self.path.lower().endswith(".gpkg"):  # QGIS only logs why it stopped.
+            raise WanderError(f"Only {done:,} of the {self._count:,} rows of {self.name} could be read. Is it locked?")
+
+    def _as_stored(self, features: list[QgsFeature], indices: list[int], points: bool) -> Stored:
+        values = [_column([feature[index] for feature in features], self.fields[index].type()) for index in indices]
+        wkb = np.array([feature.geometry().asWkb().data() for feature in features] if points else [], dtype=object)
+        return Stored(np.array([feature.id() for feature in features], dtype=np.int64), values, *point_coordinates(wkb))
 
 
 class SheetSource(Source):
@@ -192,6 +231,7 @@ class SheetSource(Source):
         self.crs = QgsCoordinateReferenceSystem() if shown is None else shown.crs
         self.wkb_type = Qgis.WkbType.NoGeometry
         self._file, self._warned = file, False
+        self.most_rows = file.rough_rows()
         # Under a title, the dialog offers the title's cells as the fields.
         self._shown: list[str] = [] if shown is None or len(shown.fields) != len(file.names) else shown.fields.names()
 
@@ -199,27 +239,32 @@ class SheetSource(Source):
         index = super()._find(field)
         return self._shown.index(field) if index is None and field in self._shown else index
 
-    def _in_bulk(self, indices: list[int], points: bool, progress: Progress, to_copy: bool = False) -> Stored:
-        rows = self._file.read(indices, progress)
-        if len(rows.broken) and not self._warned:
+    def _in_bulk(
+        self, indices: list[int], points: bool, progress: Progress, size: float, to_copy: bool = False
+    ) -> Iterator[Stored]:
+        broken, done = np.zeros(0, dtype=np.int64), 0
+        for rows in self._file.chunks(indices, progress, size):
+            broken, done = np.append(broken, rows.broken), done + len(rows.line)
+            nowhere = np.full(len(rows.line) if points else 0, np.nan)
+            yield Stored(rows.line, rows.columns, nowhere, nowhere)
+        if len(broken) and not self._warned:
             self._warned = True
-            lost = f"{self.name}: rows that do not match the header are skipped: {len(rows.broken):,}."
-            lost += f" The first is line {rows.broken[0]} of {self._file.path.name}."
-            if not len(rows.line):
+            lost = f"{self.name}: rows that do not match the header are skipped: {len(broken):,}."
+            lost += f" The first is line {broken[0]} of {self._file.path.name}."
+            if not done:
                 raise WanderError(lost)
             self.warn(lost)
-        nowhere = np.full(len(rows.line) if points else 0, np.nan)
-        return Stored(rows.line, rows.columns, nowhere, nowhere)
 
     def _own_features(self, request: QgsFeatureRequest) -> Iterator[QgsFeature]:
-        stored = self._in_bulk(list(range(len(self.fields))), False, silent)
         chosen = request.filterType() == Qgis.FeatureRequestFilterType.Fids
-        rows = np.isin(stored.feature_ids, list(request.filterFids())) if chosen else slice(None)
-        columns = (self._as_typed(name, column[rows]) for name, column in zip(self.fields.names(), stored.values))
-        for feature_id, *cells in zip(stored.feature_ids[rows].tolist(), *(column.tolist() for column in columns)):
-            feature = QgsFeature(self.fields, feature_id)
-            feature.setAttributes([as_text(cell) or None for cell in cells])
-            yield feature
+        feature_ids = list(request.filterFids())
+        for stored in self._in_bulk(list(range(len(self.fields))), False, silent, PROGRESS_ROWS):
+            rows = np.isin(stored.feature_ids, feature_ids) if chosen else slice(None)
+            columns = (self._as_typed(name, column[rows]) for name, column in zip(self.fields.names(), stored.values))
+            for feature_id, *cells in zip(stored.feature_ids[rows].tolist(), *(column.tolist() for column in columns)):
+                feature = QgsFeature(self.fields, feature_id)
+                feature.setAttributes([as_text(cell) or None for cell in cells])
+                yield feature
 
 
 def open_sources(

@@ -60,6 +60,13 @@ def dress(output: LayerOutput, destination: str, context: QgsProcessingContext) 
     path = Path(QgsProviderRegistry.instance().decodeUri("ogr", destination)["path"])
     if not path.is_file():
         return
+    from .staging import taking_turns
+
+    with taking_turns(path):
+        _save_style(output, destination, path, context)
+
+
+def _save_style(output: LayerOutput, destination: str, path: Path, context: QgsProcessingContext) -> None:
     options = QgsVectorLayer.LayerOptions(context.transformContext(), loadDefaultStyle=False)
     options.skipCrsValidation = True
     layer = QgsVectorLayer(destination, output.label, "ogr", options)

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Sequence
 from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from qgis.core import (
     QgsProcessingAlgorithm,
@@ -45,6 +45,15 @@ class Group(Enum):
     EVALUATE = "8. Simulate and evaluate"
 
 
+class ByPerson(NamedTuple):
+    """Says that no person's results depend on another's, and that the figures are counts or `Share`s.
+
+    A large layer is then taken a few people at a time.
+    """
+
+    unless: Sequence[str] = ()  # Parameters that, if given, need the whole layer at once.
+
+
 class Tool(QgsProcessingAlgorithm):
     """The module's name is the tool's id, and the class's docstring is its help."""
 
@@ -52,6 +61,7 @@ class Tool(QgsProcessingAlgorithm):
     toolbox_group: Group
     keywords: str
     outputs: Sequence[LayerOutput | FileOutput | Figure]
+    by_person: ByPerson | None = None
 
     def inputs(self) -> list[Parameter]:
         raise NotImplementedError
@@ -132,12 +142,9 @@ class Tool(QgsProcessingAlgorithm):
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
         try:
-            from .run import Run
-            from .writing import Writer
+            from .running import run_tool
 
-            run = Run(self, parameters, context, feedback, self._sources)
-            writer = Writer(run, self.outputs)
-            self._written = writer.write(self.compute(run))
+            self._written = run_tool(self, parameters, context, feedback, self._sources)
         except WanderError as error:
             raise QgsProcessingException(str(error)) from None
         except MemoryError:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -17,22 +19,28 @@ from qgis.core import (
     QgsField,
     QgsFields,
     QgsGeometry,
+    QgsProcessingContext,
+    QgsProcessingException,
     QgsProcessingOutputLayerDefinition,
+    QgsProcessingUtils,
 )
 from qgis.PyQt.QtCore import QDateTime, QMetaType, Qt
 
-from ..wander_plugin.arrays import Array, offsets_from_counts
+from ..wander_plugin.arrays import Array, batches, offsets_from_counts
 from ..wander_plugin.errors import WanderError
 from ..wander_plugin.formats.formulas import escaped
 from ..wander_plugin.labels import as_text
+from ..wander_plugin.pieces import Pieces
 from ..wander_plugin.progress import Progress, part
-from ..wander_plugin.table import Shapes, Table
-from .appending import LAYER_OPTIONS, Packed, append
-from .bulk import GDAL_VERSION, point_wkb
+from ..wander_plugin.spill import Spill
+from ..wander_plugin.table import Shapes, Share, Table
+from .appending import LAYER_OPTIONS, Batch, Packed, append
+from .bulk import GDAL_VERSION, NotInBulk, point_wkb
 from .destinations import Place, place_of, refuse_clashes
 from .frame import geometry_from_wkb
 from .outputs import PERSON, TIME, UTC_OFFSET, Figure, FileOutput, Geometry, Kind, LayerOutput
 from .run import Run
+from .staging import Staging, can_stage, refuse_unwritable
 
 if TYPE_CHECKING:
     from ..wander_plugin.polygons import Areas
@@ -49,15 +57,19 @@ SPREADSHEETS = (".csv", ".tsv", ".psv", ".ods")  # In xlsx a cell's type keeps i
 BULK_ROWS = 2000
 INDEX_ROWS = 1_500_000
 APPEND_ROWS = 20_000
+APPEND_VERTICES = 500_000
+COPY_ROWS = 250_000
 BATCH_ROWS = 5000
 
 
 class Writer:
     """Made before the work starts, so that a bad destination is refused at once."""
 
-    def __init__(self, run: Run, outputs: Sequence[LayerOutput | FileOutput | Figure]) -> None:
-        self.run = run
-        self.figures = [output for output in outputs if isinstance(output, Figure)]
+    def __init__(
+        self, run: Run, outputs: Sequence[LayerOutput | FileOutput | Figure], spill: Spill | None = None
+    ) -> None:
+        self.run, self._spill = run, spill
+        self.figures: dict[Figure, list[Any]] = {output: [] for output in outputs if isinstance(output, Figure)}
         self.wanted = [output for output in outputs if not isinstance(output, Figure) and run.given(output.name)]
         self.places: dict[str, Place] = {}
         for output in self.wanted:
@@ -69,126 +81,182 @@ class Writer:
         inputs += [Place(name, Path(run.value(name))) for name in files if run.value(name)]
         run.destinations = list(self.places.values())
         refuse_clashes(run.destinations, inputs)
-        self._begun: list[str] = []
+        self._staged = {name for name, place in self.places.items() if can_stage(place) and not self._appends(name)}
+        for name in self._staged:
+            refuse_unwritable(self.places[name], run.stage(0, 0))
+        self._tables = {output.name: Pieces(spill) for output in self.wanted}
+        self._texts: dict[str, str] = {}
+        self._begun: list[Place] = []
 
-    def write(self, results: dict[str, Any]) -> dict[str, Any]:
-        """Everything is computed before the first file is touched, and a failure leaves no output behind."""
-        contents = [results[output.name]() for output in self.wanted]
+    def take(self, results: dict[str, Any]) -> None:
+        """Computes the outputs that are asked for: all of each, or the next people's rows."""
+        for output in self.wanted:
+            content = results[output.name]()
+            if isinstance(output, FileOutput):
+                self._texts[output.name] = content
+            else:
+                self._tables[output.name].add(self._by_feature(output, content))
+            self.run.stage(80, 80)(0)
+        for figure, values in self.figures.items():
+            values.append(results[figure.name])
+
+    def write(self) -> dict[str, Any]:
+        """Files take their places only when all are whole, so a failure leaves what was there before."""
         written: dict[str, Any] = {}
+        # What cannot wait beside its destination goes last.
+        outputs = sorted(self.wanted, key=lambda output: output.name not in self._staged)
         try:
-            for index, (output, content) in enumerate(zip(self.wanted, contents)):
-                progress = part(self.run.stage(80, 100), index / len(contents), (index + 1) / len(contents))
-                progress(0)
-                if isinstance(output, FileOutput):
-                    written[output.name] = self._write_text(output, content)
-                else:
-                    written[output.name] = self._write_layer(output, content, progress)
+            with closing(Staging()) as staging:
+                for index, output in enumerate(outputs):
+                    progress = part(self.run.stage(80, 97), index / len(outputs), (index + 1) / len(outputs))
+                    progress(0)
+                    written[output.name] = self._write_one(output, staging, progress)
+                staging.publish(self.run.stage(97, 100))
         except BaseException:
-            for name in self._begun:
-                if name in self.places:
-                    self.places[name].remove()
+            for place in self._begun:
+                place.remove()
             raise
-        for figure in self.figures:
-            value = results[figure.name]
-            value = value.item() if isinstance(value, np.generic) else value
-            written[figure.name] = value = None if value != value else value
+        for output in outputs:
+            if isinstance(output, LayerOutput) and output.name in self._staged:
+                self._load_when_done(output, written[output.name])
+        for figure, values in self.figures.items():
+            written[figure.name] = value = _total(values)
             shown = "none" if value is None else f"{value:.4g}" if isinstance(value, float) else value
             self.run.log(f"{figure.label}: {shown}")
         return written
 
-    def _write_text(self, output: FileOutput, text: str) -> str:
+    def _appends(self, name: str) -> bool:
+        value = self.run.parameters[name]
+        return isinstance(value, QgsProcessingOutputLayerDefinition) and bool(value.useRemapping())
+
+    def _by_feature(self, output: LayerOutput, table: Table) -> Table:
+        """With feature ids for `source_rows`, where the input's fields go along."""
+        if output.geometry is not Geometry.INPUT_FIXES and not (output.carries and self.run.value(output.carries)):
+            return table
+        if self.run.input_ids is None or table.source_rows is None:
+            raise TypeError("Fields can be carried only from rows of INPUT.")
+        feature_ids = self.run.input_ids[table.source_rows]
+        if output.geometry is not Geometry.INPUT_FIXES:
+            return replace(table, source_rows=feature_ids)
+        order = slice(None) if (np.diff(feature_ids) > 0).all() else np.argsort(feature_ids, kind="stable")
+        return Table({field.name: table[field.name][order] for field in output.fields}, None, feature_ids[order])
+
+    def _write_one(self, output: LayerOutput | FileOutput, staging: Staging, progress: Progress) -> str:
+        place = self.places.get(output.name)
+        stand_in = staging.stand_in(place) if place and output.name in self._staged else None
+        try:
+            if isinstance(output, FileOutput):
+                written = self._write_text(output, stand_in)
+            else:
+                written = self._write_layer(output, stand_in, progress)
+        except (WanderError, QgsProcessingException) as error:
+            if place is None or stand_in is None:
+                raise
+            if not self.run.feedback.isCanceled():
+                staging.refuse_cut_short(place)  # It names the cause more plainly.
+            raise WanderError(str(error).replace(str(stand_in.path), str(place.path))) from None
+        if place is None or stand_in is None:
+            return written
+        staging.refuse_cut_short(place)
+        return f"{place.path}|layername={place.table}" if place.table else str(place.path)
+
+    def _load_when_done(self, output: LayerOutput, destination: str) -> None:
+        value = self.run.parameters[output.name]
+        if isinstance(value, QgsProcessingOutputLayerDefinition) and value.destinationProject is not None:
+            details = QgsProcessingContext.LayerDetails(
+                value.destinationName or output.label,
+                value.destinationProject,
+                output.name,
+                QgsProcessingUtils.LayerHint.Vector,
+            )
+            self.run.context.addLayerToLoadOnCompletion(destination, details)
+
+    def _write_text(self, output: FileOutput, stand_in: Place | None) -> str:
         path = self.run.tool.parameterAsFileOutput(self.run.parameters, output.name, self.run.context)
         try:
-            with Path(path).open("w", encoding="utf-8") as file:
-                self._begun.append(output.name)
-                file.write(text)
+            (Path(path) if stand_in is None else stand_in.path).write_text(self._texts[output.name], encoding="utf-8")
         except OSError as error:
             raise WanderError(f"Could not write {output.name} to {path}: {error.strerror}.") from None
         return str(path)
 
-    def _write_layer(self, output: LayerOutput, table: Table, progress: Progress) -> str:
-        run, copies_input = self.run, output.geometry is Geometry.INPUT_FIXES
-        kinds = [_kind(field.kind, table[field.name]) for field in output.fields]
-        own = [QgsField(field.name, TYPES[kind]) for field, kind in zip(output.fields, kinds)]
+    def _write_layer(self, output: LayerOutput, stand_in: Place | None, progress: Progress) -> str:
+        run, copies_input, pieces = self.run, output.geometry is Geometry.INPUT_FIXES, self._tables[output.name]
+        kinds = {field.name: _kind(field.kind, pieces.column(field.name)) for field in output.fields}
+        own = [QgsField(name, TYPES[kind]) for name, kind in kinds.items()]
         carried = self._carried(output)
         fields = QgsFields()
         for field in (*carried.values(), *own) if copies_input else (*own, *carried.values()):
             fields.append(field)
         wkb_type = run.sources["INPUT"].wkb_type if copies_input else output.geometry.value[0]
-        columns = [(table[field.name], kind) for field, kind in zip(output.fields, kinds)]
-        place = self.places.get(output.name)
+        place, spatial = stand_in or self.places.get(output.name), wkb_type != Qgis.WkbType.NoGeometry
         suffix = "" if place is None else place.path.suffix.lower()
         if suffix in SPREADSHEETS:
             for index, name in enumerate(fields.names()):
                 fields.rename(index, escaped(name))
-        options = LAYER_OPTIONS.get(suffix, []) if wkb_type != Qgis.WkbType.NoGeometry else []
-        if place is not None and suffix == ".csv" and not options:
-            place.path.with_suffix(".csvt").unlink(missing_ok=True)  # It would give the new columns the old types.
-        sink, destination = run.tool.parameterAsSink(
-            run.parameters, output.name, run.context, fields, wkb_type, run.frame.crs, layerOptions=options
-        )
-        value = run.parameters[output.name]
-        appends = isinstance(value, QgsProcessingOutputLayerDefinition) and value.useRemapping()
-        if not appends:  # A failure must not take the user's own layer with it.
-            self._begun.append(output.name)
+        options = LAYER_OPTIONS.get(suffix, []) if spatial else []
+        parameters = run.parameters
+        if stand_in is not None:
+            value = QgsProcessingOutputLayerDefinition(stand_in.destination(spatial))
+            value.createOptions = getattr(parameters[output.name], "createOptions", {})
+            parameters = {output.name: value}
+
+        def opened() -> tuple[QgsFeatureSink, str]:
+            arguments = parameters, output.name, run.context, fields, wkb_type, run.frame.crs
+            sink, destination = run.tool.parameterAsSink(*arguments, layerOptions=options)
+            # A failure must not take the user's own layer with it.
+            if place is not None and stand_in is None and not self._appends(output.name):
+                self._begun.append(place)
+            return sink, str(destination)
+
+        if not len(pieces):
+            run.log(f"{output.name} is empty: there was nothing to write.")
+        in_bulk = (suffix == ".gpkg" or options) and len(pieces) >= BULK_ROWS and GDAL_VERSION >= 3_08_00_00
+        if in_bulk and stand_in is not None and (copies_input or not carried):
+            with suppress(NotInBulk):
+                destination = opened()[1]
+                pack = self._input_batches if copies_input else self._new_batches
+                batches = pack(output, list(kinds), list(carried), part(progress, 0, 0.9))
+                if suffix in SPREADSHEETS:
+                    batches = ((list(map(_column_without_formulas, values)), wkb) for values, wkb in batches)
+                # A tool that held a whole layer has had more memory in use than the index takes.
+                index_at = np.inf if run.sources and self._spill is None else INDEX_ROWS
+                append(stand_in.path, stand_in.table, fields.names(), batches, index_at)
+                return destination
+        sink, destination = opened()
         try:
-            in_bulk = (
-                (suffix == ".gpkg" or options)
-                and not appends
-                and len(table) >= BULK_ROWS
-                and GDAL_VERSION >= 3_08_00_00
-            )
-            batches = self._batches(output, table, columns, list(carried), progress) if in_bulk else None
-            if batches is None:
-                make = self._input_features if copies_input else self._new_features
-                features = make(output, table, columns, list(carried))
-                features = map(_without_formulas, features) if suffix in SPREADSHEETS else features
-                _add_features(sink, features, output.name, part(progress, 0, 1 / max(len(table), 1)))
+            features = (self._input_features if copies_input else self._new_features)(output, kinds, list(carried))
+            features = map(_without_formulas, features) if suffix in SPREADSHEETS else features
+            _add_features(sink, features, output.name, part(progress, 0, 1 / max(len(pieces), 1)))
         finally:
             del sink  # Closes the file, even while an exception holds this frame.
-        if batches is not None and place is not None:
-            if suffix in SPREADSHEETS:
-                batches = ((list(map(_column_without_formulas, values)), wkb) for values, wkb in batches)
-            # An import may be of any size. A tool that read a layer has had more memory in use than the index takes.
-            append(place.path, place.table, fields.names(), batches, np.inf if run.sources else INDEX_ROWS)
-        if not len(table):
-            run.log(f"{output.name} is empty: there was nothing to write.")
-        return str(destination)
+        return destination
 
-    def _batches(
-        self,
-        output: LayerOutput,
-        table: Table,
-        columns: list[tuple[Array, Kind]],
-        carried: list[int],
-        progress: Progress,
-    ) -> Iterator[tuple[list[Array], Packed | None]] | None:
-        """The rows for `append`; None if the input's own fields cannot be had in bulk."""
-        stored, copies_input = None, output.geometry is Geometry.INPUT_FIXES
-        if carried and not copies_input:
-            return None
-        if copies_input:
-            stored = self.run.sources["INPUT"].copy(carried, part(progress, 0, 0.2))
-            if (
-                stored is None
-                or self.run.input_ids is None
-                or not np.array_equal(stored.feature_ids, self.run.input_ids)
-            ):
-                return None
-        order = np.argsort(table.source_rows, kind="stable") if stored and table.source_rows is not None else None
+    def _new_batches(self, output: LayerOutput, names: list[str], _: list[int], progress: Progress) -> Iterator[Batch]:
+        pieces, done = self._tables[output.name], 0
+        for table in pieces:
+            shapes = None if output.geometry is Geometry.NONE else table.shapes
+            for rows in _slices(table):
+                progress((done + rows.start) / len(pieces))
+                wkb = None if shapes is None else _packed(self._wkb(shapes, output.geometry, rows))
+                yield [table[name][rows] for name in names], wkb
+            done += len(table)
 
-        def batch(start: int) -> tuple[list[Array], Packed | None]:
-            progress(0.2 + 0.7 * start / len(table))
-            rows = slice(start, start + APPEND_ROWS)
-            if stored is None or order is None or table.source_rows is None:
-                shaped = table.shapes is not None and output.geometry is not Geometry.NONE
-                wkb = self._wkb(table.shapes, output.geometry, rows) if shaped and table.shapes else None
-                return [values[rows] for values, _ in columns], None if wkb is None else _packed(wkb)
-            source_rows = table.source_rows[order[rows]]
-            values = [*(each[source_rows] for each in stored.values), *(each[order[rows]] for each, _ in columns)]
-            return values, None if stored.wkb is None else _packed(stored.wkb[source_rows])
-
-        return map(batch, range(0, len(table), APPEND_ROWS))
+    def _input_batches(
+        self, output: LayerOutput, names: list[str], carried: list[int], progress: Progress
+    ) -> Iterator[Batch]:
+        """In the input's own order."""
+        pieces, done = self._tables[output.name], 0
+        size = np.inf if self._spill is None else COPY_ROWS
+        for stored in self.run.sources["INPUT"].copy(carried, part(progress, 0, 0), size):
+            for start in range(0, len(stored.feature_ids), APPEND_ROWS):
+                progress(done / max(len(pieces), 1))
+                rows, own = pieces.find(stored.feature_ids[start : start + APPEND_ROWS])
+                rows, done = rows + start, done + len(rows)
+                if len(rows):
+                    values = [*(each[rows] for each in stored.values), *(own[name] for name in names)]
+                    yield values, None if stored.wkb is None else _packed(stored.wkb[rows])
+        if done != len(pieces):
+            raise NotInBulk
 
     def _carried(self, output: LayerOutput) -> dict[int, QgsField]:
         """The input's fields that go along, by index. One whose name is taken becomes `source_` and its name."""
@@ -220,55 +288,47 @@ class Writer:
             return (self.run.value(chosen[name][0]) or "").lower() == name and kind == chosen[name][1]
         return bool(name == UTC_OFFSET.name)
 
-    def _new_features(
-        self, output: LayerOutput, table: Table, columns: list[tuple[Array, Kind]], carried: list[int]
-    ) -> Iterator[QgsFeature]:
-        shaped = table.shapes is not None and output.geometry is not Geometry.NONE
-        geometries = self._geometries(table.shapes, output.geometry) if shaped and table.shapes else None
-        extra = self._carried_values(table, carried)
-        for start in range(0, len(table), BATCH_ROWS):
-            for row, values in enumerate(_rows(columns, slice(start, start + BATCH_ROWS)), start):
-                feature = QgsFeature()
-                feature.setAttributes([*values, *extra[row]] if carried else list(values))
-                if geometries is not None:
-                    feature.setGeometry(next(geometries))
-                yield feature
+    def _new_features(self, output: LayerOutput, kinds: dict[str, Kind], carried: list[int]) -> Iterator[QgsFeature]:
+        for table in self._tables[output.name]:
+            shapes = None if output.geometry is Geometry.NONE else table.shapes
+            extra = self._carried_values(table, carried)
+            for rows in _slices(table):
+                self.run.stage(80, 80)(0)
+                geometries = None if shapes is None else self._geometries(shapes, output.geometry, rows)
+                for row, values in enumerate(_rows(table.columns, kinds, rows), rows.start):
+                    feature = QgsFeature()
+                    feature.setAttributes([*values, *extra[row]] if carried else list(values))
+                    if geometries is not None:
+                        feature.setGeometry(next(geometries))
+                    yield feature
 
-    def _input_features(
-        self, _output: LayerOutput, table: Table, columns: list[tuple[Array, Kind]], carried: list[int]
-    ) -> Iterator[QgsFeature]:
+    def _input_features(self, output: LayerOutput, kinds: dict[str, Kind], carried: list[int]) -> Iterator[QgsFeature]:
         """In the input's own order."""
-        row_of = {feature_id: row for row, feature_id in enumerate(self._feature_ids(table))}
-        features = self.run.sources["INPUT"].features()
-        while read := list(islice(features, BATCH_ROWS)):
+        pieces, features, done = self._tables[output.name], self.run.sources["INPUT"].features(), 0
+        while done < len(pieces) and (batch := list(islice(features, BATCH_ROWS))):
             self.run.stage(80, 80)(0)
-            batch = [feature for feature in read if feature.id() in row_of]
-            rows = np.array([row_of[feature.id()] for feature in batch], dtype=np.int64)
-            for feature, values in zip(batch, _rows(columns, rows)):
-                attributes = feature.attributes()
-                feature.setAttributes([*[attributes[index] for index in carried], *values])
-                yield feature
-
-    def _feature_ids(self, table: Table) -> list[int]:
-        if self.run.input_ids is None or table.source_rows is None:
-            raise TypeError("Fields can be carried only from rows of INPUT.")
-        feature_ids: list[int] = self.run.input_ids[table.source_rows].tolist()
-        return feature_ids
+            rows, own = pieces.find(np.array([feature.id() for feature in batch]))
+            done += len(rows)
+            for row, values in zip(rows.tolist(), _rows(own, kinds, slice(None))):
+                attributes = batch[row].attributes()
+                batch[row].setAttributes([*[attributes[index] for index in carried], *values])
+                yield batch[row]
+        if done < len(pieces):
+            raise WanderError(f"Could not write {output.name}: INPUT was changed or locked while the tool ran.")
 
     def _carried_values(self, table: Table, carried: list[int]) -> list[list[Any]]:
-        if not carried:
+        if not carried or table.source_rows is None:
             return []
-        feature_ids = self._feature_ids(table)
+        feature_ids = table.source_rows.tolist()
         features = self.run.sources["INPUT"].features(QgsFeatureRequest().setFilterFids(feature_ids))
         values = {feature.id(): [feature[index] for index in carried] for feature in features}
         return [values[feature_id] for feature_id in feature_ids]
 
-    def _geometries(self, shapes: Shapes, geometry: Geometry) -> Iterator[QgsGeometry]:
-        for start in range(0, len(shapes.offsets) - 1, APPEND_ROWS):
-            data, lengths = _packed(self._wkb(shapes, geometry, slice(start, start + APPEND_ROWS)))
-            wkb, offsets = data.tobytes(), offsets_from_counts(lengths).tolist()
-            for first, stop in zip(offsets, offsets[1:]):
-                yield geometry_from_wkb(wkb[first:stop]) if stop > first else QgsGeometry()
+    def _geometries(self, shapes: Shapes, geometry: Geometry, rows: slice) -> Iterator[QgsGeometry]:
+        data, lengths = _packed(self._wkb(shapes, geometry, rows))
+        wkb, offsets = data.tobytes(), offsets_from_counts(lengths).tolist()
+        for first, stop in zip(offsets, offsets[1:]):
+            yield geometry_from_wkb(wkb[first:stop]) if stop > first else QgsGeometry()
 
     def _wkb(self, shapes: Shapes, geometry: Geometry, rows: slice) -> Array:
         offsets = shapes.offsets[rows.start : rows.stop + 1]
@@ -283,6 +343,24 @@ class Writer:
         points, spans = np.column_stack((x, y)).astype("<f8"), zip(offsets.tolist(), offsets[1:].tolist())
         wkb = (header + struct.pack("<I", b - a) + points[a:b].tobytes() if b > a else None for a, b in spans)
         return np.array(list(wkb), dtype=object)
+
+
+def _total(values: list[Any]) -> Any:
+    """A figure from its value for each group of people."""
+    if isinstance(values[0], Share):
+        part, whole = map(sum, zip(*values))
+        return round(float(part / whole), 6) if whole else None
+    value = values[0] if len(values) == 1 else sum(values)
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if value != value else value
+
+
+def _slices(table: Table) -> Iterator[slice]:
+    """Runs of rows, short enough in rows and in vertices to keep Cancel quick."""
+    cuts = {*range(0, len(table), APPEND_ROWS), len(table)}
+    if table.shapes is not None:
+        cuts.update(start for start, _ in batches(table.shapes.offsets, APPEND_VERTICES))
+    return map(slice, (edges := sorted(cuts)), edges[1:])
 
 
 def _packed(wkb: Array) -> Packed:
@@ -305,15 +383,15 @@ def _add_features(sink: QgsFeatureSink, features: Iterator[QgsFeature], name: st
         del sink
 
 
-def _kind(kind: Kind, values: Array) -> Kind:
+def _kind(kind: Kind, columns: Iterator[Array]) -> Kind:
     if kind is not Kind.LABEL:
         return kind
-    is_text = values.dtype.kind in "OSU" and isinstance(next(filter(None, values), 0), (str, bytes))
-    return Kind.TEXT if is_text else Kind.INTEGER
+    firsts = (next(filter(None, values), 0) for values in columns if values.dtype.kind in "OSU")
+    return Kind.TEXT if any(isinstance(first, (str, bytes)) for first in firsts) else Kind.INTEGER
 
 
-def _rows(columns: list[tuple[Array, Kind]], rows: Array | slice) -> Iterator[tuple[Any, ...]]:
-    return zip(*(_values(values[rows], kind) for values, kind in columns))
+def _rows(columns: dict[str, Array], kinds: dict[str, Kind], rows: slice) -> Iterator[tuple[Any, ...]]:
+    return zip(*(_values(columns[name][rows], kind) for name, kind in kinds.items()))
 
 
 def _values(values: Array, kind: Kind) -> list[Any]:

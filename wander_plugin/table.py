@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -57,6 +58,13 @@ class Table:
         return Table(columns, shapes, None if self.source_rows is None else self.source_rows[rows])
 
 
+class Share(NamedTuple):
+    """A figure that is part of a whole, in a form that can be added up over people."""
+
+    part: float
+    whole: float
+
+
 def stack_tables(tables: Sequence[Table]) -> Table:
     """The rows of one or more tables that have the same columns, one after another."""
     columns = {name: np.concatenate([table[name] for table in tables]) for name in tables[0].columns}
@@ -65,3 +73,13 @@ def stack_tables(tables: Sequence[Table]) -> Table:
         return Table(columns)
     x, y, counts = (np.concatenate(each) for each in zip(*((s.x, s.y, np.diff(s.offsets)) for s in shapes)))
     return Table(columns, Shapes(x, y, offsets_from_counts(counts)))
+
+
+def join_columns(parts: Sequence[Array]) -> Array:
+    """Parts of one column. If only some hold their text as bytes, all become objects."""
+    parts = [part for part in parts if len(part)] or parts[:1]
+    if len(kinds := {part.dtype.kind for part in parts}) > 1 and kinds & {"S", "O"}:
+        values = (value for part in parts for value in part.tolist())
+        return np.array([value.decode() if isinstance(value, bytes) else value for value in values], dtype=object)
+    joined: Array = (np.ma.concatenate if any(map(np.ma.isMaskedArray, parts)) else np.concatenate)(parts)
+    return joined

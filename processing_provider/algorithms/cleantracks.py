@@ -6,7 +6,7 @@ from ..indoor_parameters import indoors_too
 from ..outputs import PERSON, TIME, UTC_OFFSET, Field, Figure, Geometry, Kind, LayerOutput
 from ..parameters import Parameter
 from ..styles import BLUE, GREY, ORANGE, RED, marker
-from ..tool import Group, Results, Tool
+from ..tool import ByPerson, Group, Results, Tool
 from ..track_parameters import fix_parameters
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ class CleanTracks(Tool):
     title = "Clean tracks"
     toolbox_group = Group.PREPARE
     keywords = "gps,outlier,spike,noise,filter,accuracy,duplicates"
+    by_person = ByPerson()
     outputs = (
         LayerOutput(
             "OUTPUT",

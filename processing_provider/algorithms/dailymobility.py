@@ -7,7 +7,7 @@ from ...wander_plugin.tracks.settings import TripSettings
 from ..outputs import END_TIME, FIXES, LENGTH, PERSON, START_TIME, Field, Figure, Geometry, Kind, LayerOutput
 from ..parameters import ANY_TABLE, Parameter, layer, setting
 from ..styles import BLUE, marker
-from ..tool import Group, Results, Tool
+from ..tool import ByPerson, Group, Results, Tool
 from ..track_parameters import fix_parameters
 from ..trend_parameters import mobility_parameters
 
@@ -50,6 +50,7 @@ class DailyMobility(Tool):
     title = "Daily mobility"
     toolbox_group = Group.WANDERING
     keywords = "life space,home,outings,radius of gyration,convex hull,entropy,night,coverage,ageing,day"
+    by_person = ByPerson(unless=("HOMES",))
     outputs = (
         LayerOutput("OUTPUT", "Days", "One row for each person and local day.", Geometry.NONE, DAY_FIELDS),
         LayerOutput(
@@ -107,7 +108,7 @@ class DailyMobility(Tool):
         else:
             run.log("episodes and wandering_m are NULL. To fill them, give the EPISODES from Detect wandering.")
         settings = run.settings(MobilitySettings), run.settings(TripSettings)
-        mobility = daily_mobility(run.fixes().tracks, *settings, homes, episodes, run.stage(30, 80))
+        mobility = daily_mobility(run.fixes().tracks, *settings, homes, episodes, run.stage(30, 80), run.refuse)
         for warning in mobility.warnings:
             run.warn(warning)
         return {

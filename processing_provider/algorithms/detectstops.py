@@ -7,7 +7,7 @@ from ..outputs import FIXES, LENGTH, SPEED
 from ..parameters import Parameter
 from ..stop_outputs import PERIOD_FIGURES, moves_output, stops_output
 from ..stop_parameters import duration_parameter, method_parameters, move_gap_parameter, observed_gap_parameter
-from ..tool import Group, Results, Tool
+from ..tool import ByPerson, Group, Results, Tool
 from ..track_parameters import fix_parameters
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ class DetectStops(Tool):
     title = "Detect stops"
     toolbox_group = Group.STOPS
     keywords = "stay points,staypoints,stops and moves,cb-smot,db-smot,dwell,gps"
+    by_person = ByPerson()
     outputs = (
         stops_output("One point for each stop, at the mean of its fixes.", FIXES),
         moves_output("One line for each move.", LENGTH, SPEED, FIXES),

@@ -7,7 +7,7 @@ from ...wander_plugin.wandering.settings import DetectSettings
 from ..indoor_parameters import indoors_too, room_parameters
 from ..outputs import Figure
 from ..parameters import ANY_TABLE, Parameter, layer, setting
-from ..tool import Group, Results, Tool
+from ..tool import ByPerson, Group, Results, Tool
 from ..track_parameters import fix_parameters, mode_field_parameter, trip_parameters
 from ..wandering_outputs import CELLS, EPISODES, SCORES, TRIPS
 from ..wandering_parameters import cell_size_parameter, history_parameter, rules_parameter, similarity_parameters
@@ -34,6 +34,7 @@ class DetectWandering(Tool):
     title = "Detect wandering"
     toolbox_group = Group.WANDERING
     keywords = "dementia,disorientation,deviation,loop,detour,pacing,lapping,anomaly,ibdd,gps,indoor"
+    by_person = ByPerson(unless=("SIMILAR",))
     outputs = (
         CELLS,
         TRIPS,
@@ -146,7 +147,7 @@ class DetectWandering(Tool):
         if "SIMILAR" in run.sources:
             listed = run.sources["SIMILAR"].read(["person", "trip", "similar_trip"], progress=run.stage(40, 40)).values
         modes = run.column("MODE_FIELD"), run.column("MODE_FIELD", "HISTORY")
-        detection = Detection(trips, run.settings(DetectSettings), past, *modes, listed, run.stage(), rooms)
+        detection = Detection(trips, run.settings(DetectSettings), past, *modes, listed, run.stage(), rooms, run.refuse)
         counts = detection.counts()
         for warning in detection.warnings():
             run.warn(warning)

@@ -9,7 +9,7 @@ from ..outputs import TRIP_FIELDS, TRIP_SPAN, Field, Figure, Geometry, Kind, Lay
 from ..parameters import Parameter, setting
 from ..route_parameters import distance_parameters
 from ..styles import BLUE, GREY, line
-from ..tool import Group, Results, Tool
+from ..tool import ByPerson, Group, Results, Tool
 from ..track_parameters import fix_parameters, trip_choice_parameters, trip_parameters
 from ..wandering_parameters import cell_size_parameter, history_parameter, rules_parameter, similarity_parameters
 
@@ -32,6 +32,7 @@ class FindSimilarTrips(Tool):
     title = "Find similar trips"
     toolbox_group = Group.WANDERING
     keywords = "similarity,history,bounding box,origin,destination,time of day,rooms,indoor"
+    by_person = ByPerson(unless=("PERSON", "TRIP"))
     outputs = (
         LayerOutput(
             "OUTPUT",

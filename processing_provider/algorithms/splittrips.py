@@ -9,7 +9,7 @@ from ..indoor_parameters import indoors_too
 from ..outputs import PERSON, TIME, TRIP, TRIP_FIELDS, UTC_OFFSET, Field, Figure, Geometry, Kind, LayerOutput
 from ..parameters import POLYGONS, Parameter, field, layer, setting
 from ..styles import BLUE, GREEN, GREY, line, marker
-from ..tool import Group, Results, Tool
+from ..tool import ByPerson, Group, Results, Tool
 from ..track_parameters import fix_parameters, mode_field_parameter, trip_parameters
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ class SplitTrips(Tool):
     title = "Split into trips"
     toolbox_group = Group.PREPARE
     keywords = "gps,trajectory,segment,gap,stay,places,lines,mode"
+    by_person = ByPerson()
     outputs = (
         LayerOutput(
             "TRIPS",

@@ -7,7 +7,7 @@ from ..indoor_parameters import indoors_too
 from ..outputs import CELL_FIELDS, DURATION, FIXES, TRIP_SPAN, UTC_OFFSET, Field, Figure, Geometry, Kind, LayerOutput
 from ..parameters import Parameter
 from ..styles import BLUE, fill, translucent
-from ..tool import Group, Results, Tool
+from ..tool import ByPerson, Group, Results, Tool
 from ..track_parameters import fix_parameters, trip_parameters
 from ..wandering_parameters import cell_size_parameter
 
@@ -24,6 +24,7 @@ class SymbolizeTrips(Tool):
     title = "Symbolize trips"
     toolbox_group = Group.WANDERING
     keywords = "grid,cells,sequence,visits,symbolic trajectory"
+    by_person = ByPerson()
     outputs = (
         LayerOutput(
             "OUTPUT",

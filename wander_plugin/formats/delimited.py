@@ -54,13 +54,25 @@ class Delimited:
         self._head = "".join(head.split("\n", header.first_row)[header.first_row :])
 
     def read(self, indices: Sequence[int], progress: Progress = silent) -> Rows:
-        parts, line, done = [], self.first_line, 0
+        return next(self.chunks(indices, np.inf, progress))
+
+    def chunks(self, indices: Sequence[int], size: float, progress: Progress = silent) -> Iterator[Rows]:
+        """One or more, each of about `size` rows."""
+        parts: list[Rows] = []
+        line, done = self.first_line, 0
         for block in chain([self._head], self._blocks):
+            if parts and sum(len(part.line) for part in parts) >= size:
+                yield _together(parts)
+                parts = []
             parts.append(split(block, self._dialect, indices, line))
             line, done = line + block.count("\n"), done + len(block)
             progress(done / max(done, self._size, 1))
-        columns = [joined([part.columns[i] for part in parts]) for i in range(len(indices))]
-        return Rows(np.concatenate([p.line for p in parts]), columns, np.concatenate([p.broken for p in parts]))
+        yield _together(parts)
+
+
+def _together(parts: list[Rows]) -> Rows:
+    columns = [joined(column) for column in zip(*(part.columns for part in parts))]
+    return Rows(np.concatenate([p.line for p in parts]), columns, np.concatenate([p.broken for p in parts]))
 
 
 def blocks(text: IO[str]) -> Iterator[str]:

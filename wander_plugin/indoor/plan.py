@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from ..arrays import Array, Floats, Ints, offsets_from_counts
-from ..errors import WanderError
+from ..errors import Refuse, WanderError
 from ..labels import as_numbers, as_text, encode_labels
 from ..polygons import Areas, Polygons
 from ..progress import Progress, silent
@@ -79,7 +79,7 @@ class Plan:
             room[fixes] = np.append(here, OUTSIDE)[self._only(here).locate_fixes(tracks, fixes, progress)]
         return room
 
-    def refuse_misses(self, tracks: Tracks, room: Ints) -> None:
+    def refuse_misses(self, tracks: Tracks, room: Ints, refuse: Refuse) -> None:
         if not len(room) or (room != OUTSIDE).any():
             return
         if not len(self):
@@ -90,7 +90,7 @@ class Plan:
             "x {0:.7g} to {2:.7g}, y {1:.7g} to {3:.7g}".format(*box)
             for box in (fixes, shapely.total_bounds(self.rooms.geometries))
         )
-        raise WanderError(
+        refuse(
             "No fix lies in any room. In {}, the fixes span {}, and the plan {}. Check that both have the same origin "
             "and unit or the right CRS, and that their floors and people match.".format(unit, *extents)
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Floats, changes, dot, group_quantiles, offsets_from_starts
+from ..arrays import Array, Floats, changes, dot, group_quantiles, offsets_from_starts
 from ..errors import WanderError
 from ..tracks.ticks import average_ticks
 from ..tracks.tracks import Tracks
@@ -39,8 +39,17 @@ def noise_m(tracks: Tracks) -> float:
 
     0 if they hardly ever do.
     """
+    return scatter_m(noise_windows(tracks))
+
+
+def noise_windows(tracks: Tracks, share: float = 1) -> Array:
+    """A column of places for each window. `share` is how much of the whole layer these tracks are."""
     ticks = average_ticks(cut_at(tracks, tracks.step_s > INDOOR_DEFAULTS["gap_s"]), 1.0)
-    away = ticks.windows(NOISE_WINDOW, max(NOISE_WINDOW, len(ticks.time) // NOISE_WINDOWS), np.inf)[1]
+    hop = max(NOISE_WINDOW, int(len(ticks.time) / share) // NOISE_WINDOWS)
+    return ticks.windows(NOISE_WINDOW, hop, np.inf)[1]
+
+
+def scatter_m(away: Array) -> float:
     steps = np.diff(away, axis=0)
     standing = (dot(steps[1:], steps[:-1]) <= 0).mean(axis=0) >= 0.5
     if not standing.any() or standing.mean() < STANDING_SHARE:

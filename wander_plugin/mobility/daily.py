@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array, Floats, Ints, batches, changes, means_by, offsets_from_counts, ratio
-from ..errors import WanderError
+from ..errors import Refuse, WanderError, refuse
 from ..labels import encode_labels
 from ..progress import Progress, silent
 from ..table import Shapes, Table, stack_tables
@@ -39,6 +39,7 @@ def daily_mobility(
     homes: Table | None = None,
     episodes: Table | None = None,
     progress: Progress = silent,
+    refuse: Refuse = refuse,
 ) -> Mobility:
     """From whole streams. `homes` has a point and a `person` in each row; `episodes` are the detector's."""
     counts = day_spans(tracks)[1]
@@ -48,7 +49,7 @@ def daily_mobility(
             "TIME_FIELD, or run fewer people at a time."
         )
     if episodes is not None and len(episodes) and len(tracks) and _tracks_named(tracks, episodes["person"]).max() < 0:
-        raise WanderError("EPISODES names none of the people in INPUT. Use the same PERSON_FIELD as in the detection.")
+        refuse("EPISODES names none of the people in INPUT. Use the same PERSON_FIELD as in the detection.")
     home_x, home_y = _given_homes(tracks, homes)
     work = tracks.offsets + offsets_from_counts(counts)
     days, found = [], []

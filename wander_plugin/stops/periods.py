@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Bools, Floats, Ints, covered, range_sums, runs
+from ..table import Share
 
 
 class Stretches(NamedTuple):
@@ -20,10 +21,10 @@ class Periods(NamedTuple):
     stops: Stretches
     moves: Stretches
 
-    def figures(self, step_s: Floats) -> dict[str, float]:
+    def figures(self, step_s: Floats) -> dict[str, int | Share]:
         """The counts, and the share of the time from each first to last observation that is in neither."""
         known_s, total_s = sum(range_sums(step_s, first + 1, last + 1).sum() for first, last in self), step_s.sum()
-        unknown = round(max(1 - known_s / total_s, 0), 6) if total_s else np.nan
+        unknown = Share(max(total_s - known_s, 0), total_s)
         return {"stop_count": len(self.stops.first), "move_count": len(self.moves.first), "unknown_share": unknown}
 
 

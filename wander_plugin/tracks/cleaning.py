@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from ..table import Table
 from .jumps import impossible_steps, remove_jumps
 from .settings import CleanSettings, TimeSettings
 from .space import EARTH, Space
-from .times import read_times
+from .times import Survey, read_times
 from .tracks import Tracks, step_lengths
 
 UNNAMED_PERSON = "1"
@@ -35,6 +36,39 @@ class Reason(IntEnum):
     IMPOSSIBLE_JUMP = 10
 
 
+class Part(NamedTuple):
+    """What some people's fixes need to know of the whole layer, to be read as they would be in it."""
+
+    rows: Ints  # Each fix's row there.
+    times: Survey
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """The account of the rows that are left out. It is false if there are none."""
+
+    counts: Ints  # For each `Reason`.
+    first: list[tuple[int, str]]  # The first such row, if any, and its description.
+
+    def __bool__(self) -> bool:
+        return bool(self.first)
+
+    def __str__(self) -> str:
+        faults = [each for each in Reason if each > Reason.NO_TRIP and self.counts[each]]
+        listed = ", ".join(f"{_words(each)}: {self.counts[each]:,}" for each in faults)
+        (row, description), skipped = self.first[0], self.counts[faults].sum()
+        return (
+            f"Skipped {skipped:,} of {self.counts.sum():,} rows ({listed}). The first is row {row + 1:,} {description}."
+        )
+
+    def plus(self, other: Skipped) -> Skipped:
+        return Skipped(self.counts + other.counts, sorted(self.first + other.first)[:1])
+
+    def refuse_if_all(self) -> None:
+        if self and not self.counts[[Reason.KEPT, Reason.NO_TRIP, Reason.POOR_ACCURACY]].any():
+            raise WanderError(f"No row can be used. {self}{_advice(Reason(int(self.counts.argmax())))}")
+
+
 @dataclass(frozen=True)
 class Fixes:
     """Columns in any order of rows. x and y are longitude and latitude on `EARTH`, and metres on `PLANE`."""
@@ -47,6 +81,7 @@ class Fixes:
     accuracy_m: Array | None = None
     utc_offset_s: Array | None = None
     space: Space = EARTH
+    part: Part | None = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +93,7 @@ class Cleaned:
     x: Floats
     person: Ints
     warnings: list[str]
+    skipped: Skipped
 
     def fixes(self) -> Table:
         """The rows that are kept, those between given trips included."""
@@ -84,12 +120,17 @@ def clean_fixes(
     """Sort the fixes into tracks, one for each person or each given trip, and leave out what cannot be right."""
     people, person = _people(fixes)
     time, clock = read_times(
-        fixes.time, times, person=person, stated_offsets_s=fixes.utc_offset_s, has_longitude=fixes.space.geographic
+        fixes.time,
+        times,
+        person=person,
+        stated_offsets_s=fixes.utc_offset_s,
+        has_longitude=fixes.space.geographic,
+        whole=None if fixes.part is None else fixes.part.times,
     )
     progress(0.3)
     reason = _faults(fixes, time, person, settings)
-    if len(reason) and not ((reason == Reason.KEPT) | (reason == Reason.POOR_ACCURACY)).any():
-        raise WanderError(f"No row can be used. {_summary(fixes, reason)}{_advice(reason)}")
+    if fixes.part is None and not (reason == Reason.KEPT).any():
+        _skipped(fixes, reason).refuse_if_all()
     group, labels, trip = person, None, person
     if fixes.trip is not None:
         labels, trip = encode_labels(fixes.trip)
@@ -111,7 +152,8 @@ def clean_fixes(
     reason[jumps] = Reason.IMPOSSIBLE_JUMP
     if labels is not None:
         tracks = tracks.select(np.lexsort((tracks.time[tracks.first], tracks.person)))
-    return Cleaned(tracks, reason, time, wrapped, person, _warnings(fixes, reason, tracks))
+    skipped = _skipped(fixes, reason)
+    return Cleaned(tracks, reason, time, wrapped, person, _warnings(fixes, reason, tracks, skipped), skipped)
 
 
 def _people(fixes: Fixes) -> tuple[Array, Ints]:
@@ -187,31 +229,33 @@ def _refuse_degrees(tracks: Tracks) -> None:
         )
 
 
-def _warnings(fixes: Fixes, reason: Array, tracks: Tracks) -> list[str]:
-    warnings = [_summary(fixes, reason)] if (reason > Reason.NO_TRIP).any() else []
+def _warnings(fixes: Fixes, reason: Array, tracks: Tracks, skipped: Skipped) -> list[str]:
+    warnings = [str(skipped)] if skipped and fixes.part is None else []
     clashes = np.count_nonzero(impossible_steps(tracks)) + np.count_nonzero(reason >= Reason.REPEATED_TIME)
     if fixes.person is None and clashes > max(10, 0.2 * len(reason)):
         warnings.append("Many fixes clash with the one before. If the layer holds several people, set PERSON_FIELD.")
     return warnings
 
 
-def _summary(fixes: Fixes, reason: Array) -> str:
-    skipped = np.flatnonzero(reason > Reason.NO_TRIP)
-    counts = np.bincount(reason[skipped], minlength=len(Reason))
-    words = {each: each.name.lower().replace("_", " ") for each in Reason}
-    listed = ", ".join(f"{words[each]}: {counts[each]:,}" for each in Reason if counts[each])
-    row = skipped[0]
+def _skipped(fixes: Fixes, reason: Array) -> Skipped:
+    rows, counts = np.flatnonzero(reason > Reason.NO_TRIP), np.bincount(reason, minlength=len(Reason))
+    if not len(rows):
+        return Skipped(counts, [])
+    in_layer = rows if fixes.part is None else fixes.part.rows[rows]
+    row = rows[in_layer.argmin()]
     time = as_text(fixes.time[row : row + 1].tolist()[0])[:60]
-    return (
-        f"Skipped {len(skipped):,} of {len(reason):,} rows ({listed}). The first is row {row + 1:,} "
-        f"({words[Reason(reason[row])]}): time '{time}', position {fixes.x[row]:.7g}, {fixes.y[row]:.7g}."
-    )
+    description = f"({_words(Reason(reason[row]))}): time '{time}', position {fixes.x[row]:.7g}, {fixes.y[row]:.7g}"
+    return Skipped(counts, [(int(in_layer.min()), description)])
 
 
-def _advice(reason: Array) -> str:
+def _words(reason: Reason) -> str:
+    return reason.name.lower().replace("_", " ")
+
+
+def _advice(commonest: Reason) -> str:
     advice = {
         Reason.NO_READABLE_TIME: " Check TIME_FIELD, or set TIME_FORMAT.",
         Reason.POSITION_OUT_OF_RANGE: " Check the layer's CRS, and that x and y are not swapped.",
         Reason.NO_PERSON: " Check PERSON_FIELD.",
     }
-    return advice.get(Reason(int(np.bincount(reason).argmax())), "")
+    return advice.get(commonest, "")

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import tzinfo
+from typing import NamedTuple
 
 import numpy as np
 
@@ -49,6 +51,27 @@ class Clock:
         return "Local time is the time as written."
 
 
+class Signs(NamedTuple):
+    """What decides a column's `Clock`: whether any readable row is so."""
+
+    has_offset: bool
+    zoneless: bool
+    unstated: bool
+
+
+class Survey(NamedTuple):
+    """What is decided once for a column that is read in parts."""
+
+    sample: Array
+    signs: Signs
+
+
+def survey_times(parts: Iterable[tuple[Array, Array | None]], sample: Array, settings: TimeSettings) -> Survey:
+    """Each part holds times and their stated offsets. The sample is evenly spread over them all."""
+    signs = [_signs(*_plausible(values, settings, sample), _stated(stated)) for values, stated in parts]
+    return Survey(sample, Signs(*map(any, zip(*signs))))
+
+
 def read_times(
     values: Array,
     settings: TimeSettings,
@@ -56,14 +79,16 @@ def read_times(
     person: Ints | None = None,
     stated_offsets_s: Array | None = None,
     has_longitude: bool = False,
+    whole: Survey | None = None,
 ) -> tuple[Floats, Clock]:
     """Epoch seconds to the millisecond (NaN where NULL or unreadable), and the local clock.
 
     `stated_offsets_s` is the `utc_offset_s` column by which one tool hands its local time to the next.
     """
     zone = find_zone(settings.time_zone) if settings.time_zone.strip() else None
-    written, offset = _as_written(values, settings.time_format.strip())
-    written[(written < EARLIEST_S) | (written > LATEST_S)] = np.nan
+    written, offset = _plausible(values, settings, values if whole is None else whole.sample)
+    stated = _stated(stated_offsets_s)
+    signs = _signs(written, offset, stated) if whole is None else whole.signs
     readable = ~np.isnan(written)
     zoneless = readable & np.isnan(offset)
     offset[zoneless | ~readable] = 0
@@ -73,38 +98,58 @@ def read_times(
     time = np.rint(time * 1000) / 1000
     if zone is not None:
         return time, Clock(zone=zone)
-    if offset.any():
+    if signs.has_offset:
         return time, Clock(row_offsets_s=offset)
-    if stated_offsets_s is not None and not np.isnan(stated := as_numbers(stated_offsets_s))[readable].any():
+    if not signs.unstated:
         return time, Clock(row_offsets_s=stated)
-    return time, Clock(solar=has_longitude and not zoneless.any())
+    return time, Clock(solar=has_longitude and not signs.zoneless)
 
 
-def _as_written(values: Array, time_format: str) -> tuple[Floats, Floats]:
+def _stated(offsets_s: Array | None) -> Floats | None:
+    return None if offsets_s is None else as_numbers(offsets_s)
+
+
+def _signs(written: Floats, offset: Floats, stated: Floats | None) -> Signs:
+    readable, zoneless = ~np.isnan(written), np.isnan(offset)
+    unstated = stated is None or bool((np.isnan(stated) & readable).any())
+    return Signs(bool((readable & ~zoneless & (offset != 0)).any()), bool((readable & zoneless).any()), unstated)
+
+
+def _plausible(values: Array, settings: TimeSettings, like: Array) -> tuple[Floats, Floats]:
+    written, offset = _as_written(values, settings.time_format.strip(), like)
+    written[(written < EARLIEST_S) | (written > LATEST_S)] = np.nan
+    return written, offset
+
+
+def _as_written(values: Array, time_format: str, like: Array) -> tuple[Floats, Floats]:
+    """The format is decided by `like`: the values themselves, or a sample of the column that they are part of."""
     if values.dtype.kind == "M":
         if np.datetime_data(values.dtype)[0] == "D" and len(values):
             raise WanderError(DATES_ONLY.format(values[0]))
         return (values - np.datetime64(0, "s")) / np.timedelta64(1, "s"), np.zeros(len(values))
     if time_format.lower() in (*UNITS_PER_SECOND, "spreadsheet"):
-        return _from_numbers(as_numbers(values), time_format.lower())
+        return _from_numbers(values, time_format.lower(), like)
     if values.dtype.kind in "iuf" and not time_format:
-        return _from_numbers(as_numbers(values), "")
+        return _from_numbers(values, "", like)
     texts = as_bytes(values)
-    filled = texts[:: max(1, len(texts) // 200)]
+    model = texts if like is values else as_bytes(like)
+    filled = model[:: max(1, len(model) // 200)]
     sample = [text.decode("ascii", "replace").strip() for text in filled[filled != b""].tolist()]
     if 2 * sum(map(is_date_only, sample)) > len(sample):
         raise WanderError(DATES_ONLY.format(next(filter(is_date_only, sample))))
     numeric = sum(bool(re.fullmatch(r"\d+([.,]\d*)?([eE]\+?\d+)?", text)) for text in sample)
     if not time_format and 2 * numeric > len(sample):
-        return _from_numbers(as_numbers(texts), "")
-    clock, offset = parse_text(texts, time_format)
+        return _from_numbers(texts, "", model)
+    clock, offset = parse_text(texts, time_format, None if like is values else model)
     if time_format and np.isnan(clock).all() and all(re.match(r"\d{4}-\d\d-\d\dT", text) for text in sample):
         return parse_text(texts)  # A DateTime field arrives in this form, whatever its source once looked like.
     return clock, offset
 
 
-def _from_numbers(numbers: Floats, unit: str) -> tuple[Floats, Floats]:
-    known = numbers[np.isfinite(numbers)]
+def _from_numbers(values: Array, unit: str, like: Array) -> tuple[Floats, Floats]:
+    numbers = as_numbers(values)
+    model = numbers if like is values else as_numbers(like)
+    known = model[np.isfinite(model)]
     zoneless = np.full(len(numbers), np.nan)
     if unit == "spreadsheet":
         return (numbers - SPREADSHEET_1970) * DAY_S, zoneless

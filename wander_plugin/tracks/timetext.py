@@ -62,8 +62,24 @@ def as_bytes(values: Array) -> Array:
     return np.ascontiguousarray(filled, dtype=f"S{min(max(filled.itemsize, 1), LONGEST)}")
 
 
-def parse_text(texts: Array, time_format: str = "") -> tuple[Floats, Floats]:
-    """Clock seconds since 1970 as written (NaN if unreadable), and each row's UTC offset (NaN if it has none)."""
+def parse_text(texts: Array, time_format: str = "", like: Array | None = None) -> tuple[Floats, Floats]:
+    """Clock seconds since 1970 as written (NaN if unreadable), and each row's UTC offset (NaN if it has none).
+
+    If the texts are part of a column, `like` is a sample of it all, and says which number is the day.
+    """
+    clock, offset, undecided = _parse(texts, time_format)
+    if undecided:
+        evidence = [] if like is None else [parts for _, parts in _parse(like, time_format)[2]]
+        if all(np.array_equal(parts["first"], parts["second"]) for parts in evidence):
+            evidence += [parts for _, parts in undecided]
+        day, month = _day_and_month(evidence, texts[undecided[0][0]][0].decode())
+        for rows, parts in undecided:
+            clock[rows] = _seconds(parts, parts[month], parts[day])
+    return clock, offset
+
+
+def _parse(texts: Array, time_format: str) -> tuple[Floats, Floats, list[tuple[Ints | slice, dict[str, Array]]]]:
+    """Also the rows whose day and month could be either way round, with their numbers."""
     patterns = [_pattern(time_format)] if time_format else SPELLINGS
     characters = texts.view(np.uint8).reshape(len(texts), texts.itemsize)
     clock, offset = np.full(len(texts), np.nan), np.full(len(texts), np.nan)
@@ -78,11 +94,7 @@ def parse_text(texts: Array, time_format: str = "") -> tuple[Floats, Floats]:
             undecided.append((rows, parts))
         else:
             clock[rows] = _seconds(parts, parts["month"], parts["day"])
-    if undecided:
-        day, month = _day_and_month([parts for _, parts in undecided], texts[undecided[0][0]][0].decode())
-        for rows, parts in undecided:
-            clock[rows] = _seconds(parts, parts[month], parts[day])
-    return clock, offset
+    return clock, offset, undecided
 
 
 def is_date_only(text: str) -> bool:

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array, Bools, covered
-from ..errors import WanderError
+from ..errors import Refuse, refuse
 from ..indoor.whereabouts import Whereabouts
 from ..progress import Progress, silent
 from ..table import Table
@@ -42,6 +42,7 @@ class Detection:
     listed_similar: dict[str, Array] | None = None  # The columns person, trip and similar_trip.
     progress: Progress = silent
     rooms: Whereabouts | None = None
+    refuse: Refuse = refuse
 
     def scores(self, *, lines: bool = False) -> Table:
         """One row for each trip. What was not judged is NULL."""
@@ -118,7 +119,7 @@ class Detection:
         chosen = is_one_of(self._modes, self.settings.modes)
         if len(chosen) and not chosen.any():
             known = ", ".join(sorted(set(self._modes.tolist()))[:20])
-            raise WanderError(f"No trip has a mode in MODES ('{self.settings.modes}'). The modes are: {known}.")
+            self.refuse(f"No trip has a mode in MODES ('{self.settings.modes}'). The modes are: {known}.")
         return chosen
 
     @cached_property
