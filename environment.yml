@@ -20,5 +20,6 @@ dependencies:
       - traj-dist-rs
       - aalpy
       - pygeohash
+      - distributed # For the test of the Dask recipe.
       - ruff==0.17.8
       - mypy==2.5.0

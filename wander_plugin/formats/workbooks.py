@@ -8,14 +8,17 @@ import uuid
 import zipfile
 from collections.abc import Sequence
 from datetime import date, timedelta
+from typing import TYPE_CHECKING
 
 import numpy as np
-from osgeo import gdal, ogr
 
 from ..errors import WanderError
 from ..progress import Progress, silent
 from .settings import MAX_WORKBOOK_BYTES
 from .sheets import HEAD_ROWS, Rows, find_header
+
+if TYPE_CHECKING:
+    from osgeo import ogr
 
 XLS_MARK = b"\xd0\xcf\x11\xe0"
 AS_CELLS = {f"OGR_{kind}_HEADERS": "DISABLE" for kind in ("XLSX", "XLS", "ODS")}
@@ -42,6 +45,8 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
 
 
 def worksheets(data: bytes, progress: Progress = silent) -> list[Worksheet]:
+    from osgeo import gdal, ogr  # Here, so that text files can be read without it.
+
     driver, from_1904 = ("XLS", False) if data.startswith(XLS_MARK) else _inspect(data)
     path = f"/vsimem/{uuid.uuid4().hex}.{driver.lower()}"
     gdal.FileFromMemBuffer(path, data)
