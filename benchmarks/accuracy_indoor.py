@@ -97,7 +97,7 @@ def simulated(name, white_m=0.0, **settings):
     found, real = visits_right(true, rows(visits))
     auc, flagged, f1, episodes = wandering_figures(truth, rows(scores))
     print(
-        f"{name:<34}{len(true):7}{found:7.1%}{real:7.1%}{len(truth):7}{episodes:9}{auc:7.3f}{flagged:9.2%}{f1:7.3f}",
+        f"{name:<34}{len(true):7}{found:8.2%}{real:8.2%}{len(truth):7}{episodes:9}{auc:7.3f}{flagged:9.2%}{f1:7.3f}",
         flush=True,
     )
 
@@ -124,6 +124,12 @@ def mall(folder):
         points = [
             (f"POINT({r['x_m']} {r['y_m']})", n, r["path_id"], r["time"]) for n, r in enumerate(csv.DictReader(given))
         ]
+        # The walks keep to the aisles, so a grid over the whole floor tries the shops.
+        grid = np.mgrid[0 : size["width"] : 2, 0 : size["height"] : 2].reshape(2, -1).T
+        points += [
+            (f"POINT({x} {y})", f"grid{n}", "grid", np.datetime64(1_600_000_000 + 60 * n, "s"))
+            for n, (x, y) in enumerate(grid)
+        ]
         csv.writer(file).writerows([("WKT", "number", "person", "time"), *points])
     process("wander:maprooms", INPUT=fixes, ROOMS=plan, ROOM_FIELD="shop", OUTPUT=ours, **FIX_FIELDS)
     process("native:joinattributesbylocation", INPUT=fixes, JOIN=plan, PREDICATE=0, METHOD=0, OUTPUT=native)
@@ -131,12 +137,17 @@ def mall(folder):
     for row in rows(native):
         holders[row["number"]] += filter(None, [row["shop"]])
     smallest = {fix: min(each, key=lambda shop: shops[int(shop)].area, default="") for fix, each in holders.items()}
-    agree = sum(row["room"] == smallest[row["number"]] for row in rows(ours))
-    several = sum(len(each) > 1 for each in holders.values())
-    print(f"Mall: {agree} of {len(points)} fixes get the smallest polygon of the native join; {several} lie in several")
+    named = {row["number"]: row["room"] for row in rows(ours)}
+    for name, on_grid in (("fixes", False), ("grid points", True)):
+        chosen = [fix for fix in smallest if fix.startswith("grid") == on_grid]
+        agree, polygons = (
+            sum(named.get(fix) == smallest[fix] for fix in chosen),
+            {smallest[fix] for fix in chosen} - {""},
+        )
+        print(f"Mall: {agree} of {len(chosen)} {name}, in {len(polygons)} polygons, get the native join's smallest one")
 
 
-print(f"{'':<34} visits  found   real  trips episodes    AUC  flagged     F1")
+print(f"{'':<34} visits   found    real  trips episodes    AUC  flagged     F1")
 simulated("0.3 m, drifting (the default)")
 simulated("0.3 m, white", 0.3, NOISE_M=0)
 simulated("0.3 m, white, a fix every 2 s", 0.3, NOISE_M=0, INTERVAL_S=2)

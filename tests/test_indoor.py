@@ -72,6 +72,7 @@ def imported(folder, text, **parameters):
     [
         "room,xmin,ymin,xmax,ymax\nhall,0,0,4,1.5\nbath,4,0,6,3\nhall,0,1.5,1,5\n",
         "Name;X1 (m);Y1 (m);X2 (m);Y2 (m)\nhall;4;1,5;0;0\nbath;4;0;6;3\nhall ;0;5;1;1,5\n",
+        "room,left,bottom,right,top\nhall,0,0,4,1.5\nbath,4,0,6,3\nHALL.,0,1.5,1,5\nTotal,4,1.5,11,9.5\n",
         "room,x,y,width,height\nhall,0,0,4,1.5\nbath,4,0,2,3\nhall,0,1.5,1,3.5\n",
         "room,x1,y1,x2,y2,x3,y3,x4,y4\nhall,0,0,4,0,4,1.5,0,1.5\nbath,4,0,6,3,6,0,4,3\nhall,0,0,1,0,1,5,0,5\n",
     ],

@@ -55,8 +55,15 @@ class ImportFloorPlan(Tool):
         from ...wander_plugin.errors import WanderError
         from ...wander_plugin.formats.cells import listed
         from ...wander_plugin.indoor.plan import Plan
-        from ...wander_plugin.indoor.rectangles import FLOOR, ROOM, Layout, rectangles, usual_column
-        from ...wander_plugin.labels import encode_labels
+        from ...wander_plugin.indoor.rectangles import (
+            FLOOR,
+            ROOM,
+            Layout,
+            is_total,
+            rectangles,
+            room_names,
+            usual_column,
+        )
         from ...wander_plugin.polygons import Polygons
 
         source = run.sources["INPUT"]
@@ -69,8 +76,10 @@ class ImportFloorPlan(Tool):
         if room_field is None:
             raise WanderError(f"Choose the ROOM_FIELD. {listed(header)}")
         values = source.read([*layout.columns, room_field, *filter(None, [floor_field])]).values
-        texts, codes = encode_labels(values[room_field])
-        names = np.array([*map(str.strip, texts), None], dtype=object)[codes]
+        if (total := is_total(room_names(values[room_field]))).any():
+            run.warn("The last row is a total, and is left out.")
+        values = {name: column[~total] for name, column in values.items()}
+        names = room_names(values[room_field])
         run.frame = run.frame_of(run.tool.parameterAsCrs(run.parameters, "TABLE_CRS", run.context))
         x, y = (each.reshape(-1, 4) for each in run.frame.corners_to_space(*map(np.ravel, layout.corners(values))))
         plan = Plan.of(Polygons(run.frame.space, rectangles(x, y, names), names), values.get(floor_field or ""))

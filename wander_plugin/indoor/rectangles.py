@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from ..arrays import Array, Floats
+from ..arrays import Array, Bools, Floats
 from ..errors import WanderError
 from ..formats import names
 from ..formats.cells import listed
-from ..labels import as_numbers
+from ..labels import as_numbers, encode_labels
 
 ROOM = "room roomname name label roomid roomnumber raum zimmer id"
 FLOOR = "floor level storey story etage stockwerk"
@@ -26,6 +27,7 @@ OPPOSITE = (
     "x1 y1 x2 y2",
 )
 SIZED = ("x y width height", "x y width depth", "x y width length", "x y w h")
+TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt")
 UNITS = ("", "m", "cm", "mm", "ft")
 
 
@@ -61,6 +63,25 @@ class Layout(NamedTuple):
 
 def usual_column(header: Sequence[str], usual: str) -> str | None:
     return None if (index := names.recognise(header, usual)) is None else header[index]
+
+
+def room_names(values: Array) -> Array:
+    """`Hall`, `HALL` and `hall.` are one room, under its first spelling. None for a blank."""
+    texts, codes = encode_labels(values)
+    first: dict[str, str] = {}
+    spelled = (texts[code].strip() if code >= 0 else "" for code in codes.tolist())
+    return np.array([first.setdefault(_plain(name), name) or None for name in spelled], dtype=object)
+
+
+def is_total(rooms: Array) -> Bools:
+    """A spreadsheet's last row of sums would make a room as large as the house."""
+    total = np.zeros(len(rooms), dtype=bool)
+    total[-1:] = len(rooms) > 1 and _plain(rooms[-1] or "") in TOTALS
+    return total
+
+
+def _plain(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".:").split())
 
 
 def rectangles(x: Floats, y: Floats, rooms: Array) -> Array:

@@ -40,7 +40,8 @@ PASSAGE = 0.8  # The least way from the room before to the room after.
 CLIPPED = 0.05  # No further than this from either, it only clips a corner.
 WALL_SHARE = 0.2  # Two rooms have no door between them if the way through a third is so much more usual.
 WALL_REACH_S = 8.0  # The walk before and after such a crossing is searched for that room.
-PROBES = 24  # Fixes of a run that are measured.
+PROBES = (1, 24)  # Fixes of a run that are measured: its middle one settles most.
+BATCH_PROBES = 200_000
 
 
 @dataclass(frozen=True)
@@ -162,8 +163,12 @@ def _without_jitter(visits: RoomVisits, margin_m: float, progress: Progress) -> 
     # All the fixes of a stay are at one spot by now, and one speaks for them.
     spots = np.flatnonzero(changes(visits.tracks.x, visits.tracks.y, owners(visits.offsets)))
     while len(stale):
-        progress(1 - len(visits.room) / count)
-        strength[stale], joins_next[stale] = _strength(visits, stale, spots, margin_m)
+        for probes in PROBES:
+            for start in range(0, len(stale), BATCH_PROBES // probes):
+                progress(1 - len(visits.room) / count)
+                some = stale[start : start + BATCH_PROBES // probes]
+                strength[some], joins_next[some] = _strength(visits, some, spots, probes, margin_m)
+            stale = stale[strength[stale] < 1]
         # Equal ones are put in a scattered order, so that a long string of them shrinks by a share each round.
         rank = np.round(strength, 1) + (visits.first * 0.6180339887 % 1) * 0.09
         rank[strength >= 1] = np.inf
@@ -217,14 +222,14 @@ def _usual_way_round(pairs: Ints, counts: Ints) -> Ints:
     return np.array(found, dtype=np.int64)
 
 
-def _strength(visits: RoomVisits, chosen: Ints, spots: Ints, margin_m: float) -> tuple[Floats, Bools]:
+def _strength(visits: RoomVisits, chosen: Ints, spots: Ints, probes: int, margin_m: float) -> tuple[Floats, Bools]:
     """How clearly each chosen run leaves its neighbours, where 1 is enough; and whether it is nearer to the next."""
     following = (chosen + 1) % len(visits.room)
     before = np.where(visits.follows[chosen], visits.room[chosen - 1], NOWHERE)
     after = np.where(visits.follows[following], visits.room[following], NOWHERE)
-    fixes = np.diff(visits.offsets)[chosen]
+    fixes = visits.offsets[chosen + 1] - visits.offsets[chosen]
     low, high = (np.searchsorted(spots, visits.offsets[each]) for each in (chosen, chosen + 1))
-    counts = np.minimum(high - low, PROBES)
+    counts = np.minimum(high - low, probes)
     offsets = offsets_from_counts(counts)
     run = owners(offsets)
     probe = spots[low[run] + ((ranges(0 * counts, counts) + 0.5) * ((high - low) / counts)[run]).astype(np.int64)]
