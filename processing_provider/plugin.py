@@ -19,6 +19,8 @@ class WanderPlugin:
         if self.provider is None:
             self.provider = WanderProvider()
             QgsApplication.processingRegistry().addProvider(self.provider)
+            self.provider.load_workflows()
+            self.provider.algorithmsLoaded.emit()
 
     def initGui(self) -> None:
         from qgis.gui import QgsGui

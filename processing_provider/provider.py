@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
-from pathlib import Path
 
-from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
+from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from . import algorithms
 from .tool import ICONS, Tool
-
-MODELS = Path(__file__).with_name("models")
+from .workflow import MODELS, Workflow
 
 
 class WanderProvider(QgsProcessingProvider):
@@ -34,7 +32,10 @@ class WanderProvider(QgsProcessingProvider):
             for each in vars(module).values():
                 if isinstance(each, type) and issubclass(each, Tool) and each.__module__ == module.__name__:
                     self.addAlgorithm(each())
+        if QgsApplication.processingRegistry().providerById(self.id()) is self:
+            self.load_workflows()
+
+    def load_workflows(self) -> None:
+        """A model finds its steps, and so its outputs, only once the provider is registered."""
         for file in sorted(MODELS.glob("*.model3")):
-            model = QgsProcessingModelAlgorithm()
-            model.fromFile(str(file))
-            self.addAlgorithm(model)
+            self.addAlgorithm(Workflow(file))
