@@ -7,7 +7,7 @@ import unicodedata
 
 import numpy as np
 
-from .arrays import Array, Floats, Ints, factorize
+from .arrays import Array, Floats, Ints, changes, factorize, offsets_from_starts
 
 NUMBER_BLOCK = 8192
 
@@ -59,7 +59,9 @@ def encode_labels(values: Array) -> tuple[Array, Ints]:
     values = np.ma.getdata(values)
     if values.dtype == object:
         seen: dict[object, int] = {}
-        codes = np.array([seen.setdefault(value, len(seen)) for value in values.tolist()], dtype=np.int64)
+        offsets = offsets_from_starts(changes(values))  # Equal labels mostly sit together.
+        heads = [seen.setdefault(value, len(seen)) for value in values[offsets[:-1]].tolist()]
+        codes = np.repeat(np.array(heads, dtype=np.int64), np.diff(offsets))
         distinct = list(seen)
     else:
         found, codes = factorize(values)
