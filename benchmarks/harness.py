@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 SCRATCH = tempfile.TemporaryDirectory(prefix="wander-bench-")
+KEPT: list = []  # What Python must not collect while QGIS runs.
 FIX_FIELDS = {"TIME_FIELD": "time", "PERSON_FIELD": "person"}
 
 
@@ -63,6 +64,24 @@ def call(function: Callable[[], object], repeats: int = 3) -> Cost:
         function()
         costs.append(Cost(time.perf_counter() - began, time.process_time() - cpu))
     return min(costs)
+
+
+def in_process() -> Callable[[str, dict[str, object]], object]:
+    """Starts QGIS in this process, with the plugin, and gives `processing.run`."""
+    from qgis.core import QgsApplication
+
+    import wander
+
+    KEPT.append(QgsApplication([], False))
+    QgsApplication.initQgis()
+    import processing
+
+    from processing.core.Processing import Processing
+
+    Processing.initialize()
+    KEPT.append(wander.classFactory(None))
+    KEPT[-1].initProcessing()
+    return processing.run
 
 
 def points_to_path(layer: Path | str, repeats: int) -> Cost:

@@ -10,6 +10,10 @@ ogr.UseExceptions()
 
 
 def read_streams(path):
+    return clean_fixes(read_fixes(path)).tracks
+
+
+def read_fixes(path):
     """Points in degrees, with the fields person and time."""
     with ogr.Open(str(path)) as source:
         layer = source.GetLayer()
@@ -17,4 +21,4 @@ def read_streams(path):
         blocks = [[block[name].copy() for name in names] for block in layer.GetArrowStreamAsNumPy()]
     shapes, time, person = map(np.concatenate, zip(*blocks))
     x, y = shapely.get_coordinates(shapely.from_wkb([bytes(shape) for shape in shapes])).T
-    return clean_fixes(Fixes(x, y, time, person.astype("S").astype("U").astype(object))).tracks
+    return Fixes(x, y, time, person.astype("S"))
