@@ -38,7 +38,11 @@ frame = pd.DataFrame({**columns, "lat": tracks.y, "lng": tracks.x})
 baseline = timed(lambda: preprocessing.segment(frame, "observation_gap", is_sorted=True, gap_s=600))
 report("fastmob: gaps, sorted rows", baseline, baseline)
 report("gaps, from Tracks", timed(lambda: travel_between_gaps(tracks, 600)), baseline)
-report("whole trips without stays, from Tracks", timed(lambda: split_trips(tracks, TripSettings(stay_radius_m=0))), baseline)
+report(
+    "whole trips without stays, from Tracks",
+    timed(lambda: split_trips(tracks, TripSettings(stay_radius_m=0))),
+    baseline,
+)
 baseline = timed(lambda: preprocessing.filter(frame, 200, is_sorted=True))
 report("fastmob: speed filter, sorted rows", baseline, baseline)
 report("jumps, from Tracks", timed(lambda: remove_jumps(tracks, CleanSettings())), baseline)

@@ -61,7 +61,10 @@ print(f"{'The main job, Python API':<36}{'small':>10}{'ten times':>12}")
 for shape in (commuter, crowd, long_stay, flights):
     for method in Method:
         small, large = (main_job(shape, scale, method) for scale in (1, 10))
-        print(f"{shape.__name__ + ', ' + method.name.lower():<36}{small:8.2f} s{large:10.2f} s{large / small:6.1f}x", flush=True)
+        print(
+            f"{shape.__name__ + ', ' + method.name.lower():<36}{small:8.2f} s{large:10.2f} s{large / small:6.1f}x",
+            flush=True,
+        )
 
 if not options.shapes:
     run, sizes = in_process(), ((2, 60), (20, 60), (2, 600))

@@ -34,9 +34,14 @@ for size, people, days, fixes in (("10k", 1, 10, None), ("1M", 3, 300, options.l
         if job.tool == "wander:simulatetracks" or not job.name.startswith(tuple(options.only)):
             run(job.tool, job.parameters)
             continue
-        costs = process(job.tool, options.repeats, **job.parameters), call(lambda job=job: run(job.tool, job.parameters), options.repeats)
+        costs = (
+            process(job.tool, options.repeats, **job.parameters),
+            call(lambda job=job: run(job.tool, job.parameters), options.repeats),
+        )
         source = job.parameters["INPUT"] if "ROOMS" in job.parameters else layer
         natives = baselines(source, job.writes_every_row)
-        ratios = "".join(f"{own.seconds:9.2f} s{own.seconds / native.seconds:6.2f}x" for own, native in zip(costs, natives))
+        ratios = "".join(
+            f"{own.seconds:9.2f} s{own.seconds / native.seconds:6.2f}x" for own, native in zip(costs, natives)
+        )
         native = "savefeatures" if job.writes_every_row else "pointstopath"
         print(f"{job.name:<36}{ratios}{costs[0].megabytes:7.0f} MB   {native}", flush=True)

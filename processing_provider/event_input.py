@@ -26,7 +26,7 @@ def read_events(run: Run, label_field: str | None = None, time_zone: str = "") -
         "time": run.value("TIME_FIELD"),
         "name": run.value("EVENT_FIELD"),
         "end": run.value("END_FIELD") or _first(run, "INPUT", END_TIME.name),
-        "person": run.value("PERSON_FIELD") or _first(run, "INPUT", PERSON.name),
+        "person": run.value("PERSON_FIELD"),
         "utc_offset_s": _first(run, "INPUT", UTC_OFFSET.name),
     }
     on_earth = QgsWkbTypes.geometryType(source.wkb_type) == Qgis.GeometryType.Point and run.frame.space.geographic

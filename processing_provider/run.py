@@ -28,7 +28,7 @@ from ..wander_plugin.tracks.trips import split_trips
 from .destinations import Place
 from .frame import Frame
 from .indoor_parameters import OUTDOOR_DEFAULT
-from .outputs import UTC_OFFSET
+from .outputs import PERSON, UTC_OFFSET
 from .sources import Columns, Source
 from .track_parameters import PLANAR_UNITS_M
 
@@ -61,6 +61,8 @@ class Run:
             if OUTDOOR_DEFAULT in each.metadata()
         }
         self._environment_open = bool(self.picked)
+        if tool.parameterDefinition("PERSON_FIELD") and "INPUT" in sources and sources["INPUT"].has(PERSON.name):
+            self.picked["PERSON_FIELD"] = PERSON.name
         self.frame = self.frame_of(sources["INPUT"].crs if "INPUT" in sources else QgsCoordinateReferenceSystem())
         for source in sources.values():
             source.warn = self.feedback.pushWarning  # Not self.warn: the cycle would keep the layers open.

@@ -23,7 +23,7 @@ from wander.wander_plugin.errors import WanderError
 from wander.wander_plugin.tracks.space import EARTH
 from wander.wander_plugin.tracks.trips import split_trips
 
-VERSION_1 = Path(__file__).parent / "fixtures" / "activity_models_v1.json"
+VERSION_1 = Path(__file__).parent / "data" / "activity_models_v1.json"
 HOME, OFFICE, SHOP, PARK = (0, 0), (1200, 500), (-700, 600), (0, -800)
 ROUTES = {"work": (HOME, (1200, 0), OFFICE), "leisure": (HOME, (0, 600), SHOP)}
 STRANGE = (HOME, (-300, -300), (-1500, -600))

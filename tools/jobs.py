@@ -52,7 +52,9 @@ def every_job(folder: Path, people: int, days: int, fixes: Path | None = None) -
     add("tripdistances", "OUTPUT", **gps)
     add("predictroutes", "PREDICTIONS", **gps)
 
-    labelled = timed(add("labeltrips, every fix", "OUTPUT", REGIONS=places["PLACES"], CATEGORY_FIELD="place", **gps)["OUTPUT"])
+    labelled = timed(
+        add("labeltrips, every fix", "OUTPUT", REGIONS=places["PLACES"], CATEGORY_FIELD="place", **gps)["OUTPUT"]
+    )
     models = add("learnactivitymodels", "MODELS.json", TRIP_FIELD="trip", LABEL_FIELD="sub_activity", **labelled)
     add("compareactivitymodels", "OUTPUT", **models)
     add("classifyactivities", "OUTPUT", **models, **gps)

@@ -120,7 +120,11 @@ MODELS = {
 
 def build(title: str, help_text: str, steps: list[Step]) -> QgsProcessingModelAlgorithm:
     model = QgsProcessingModelAlgorithm(title, GROUP, "models")
-    helps, order, sources = {"ALG_DESC": help_text, "SHORT_DESCRIPTION": help_text}, [], QgsProcessingModelChildParameterSource
+    helps, order, sources = (
+        {"ALG_DESC": help_text, "SHORT_DESCRIPTION": help_text},
+        [],
+        QgsProcessingModelChildParameterSource,
+    )
     for number, step in enumerate(steps):
         child = QgsProcessingModelChildAlgorithm(f"wander:{step.tool}")
         tool = child.algorithm()

@@ -44,7 +44,10 @@ def row(parameter) -> str:
 def describe(tool: QgsProcessingAlgorithm, shared: set[str]) -> Iterator[str]:
     yield from (f"### {tool.displayName()} (`{tool.name()}`)", "")
     if not hasattr(tool, "outputs"):
-        names = (", ".join(f"`{each.name()}`" for each in group) for group in (inputs(tool), tool.destinationParameterDefinitions()))
+        names = (
+            ", ".join(f"`{each.name()}`" for each in group)
+            for group in (inputs(tool), tool.destinationParameterDefinitions())
+        )
         yield from (tool.shortDescription() + " It takes {}, and writes {}.".format(*names), "")
         return
     yield from (tool.shortHelpString().replace("\n", "\n\n"), "")

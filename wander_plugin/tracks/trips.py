@@ -27,15 +27,21 @@ def split_trips(
     """Each person's trips, numbered from 1. Tracks that are trips already are left as they are."""
     if tracks.trip is not None:
         return tracks.select(tracks.last > tracks.first)
-    travelled = ~tracks.starts & (tracks.step_s <= settings.gap_s) & ~impossible_steps(tracks)
+    travelled = travel_between_gaps(tracks, settings.gap_s)
     first, last = trip_stays(cut_at(tracks, ~travelled), settings, progress)
     travelled &= ~covered(len(travelled), first + 1, last)
     first, last = runs(travelled)
     # A cut can leave a bad fix at the end of a trip; a tool that is handed these trips would remove it too.
-    trips, _ = remove_jumps(tracks.stretches(first - 1, last), cleaning)
+    trips = tracks.stretches(first - 1, last)
+    trips, _ = remove_jumps(trips, cleaning, near=np.append(trips.first, trips.last))
     trips = trips.select(_goes_somewhere(trips, settings))
     people = offsets_from_starts(changes(trips.person))
     return replace(trips, trip=np.arange(len(trips)) - people[owners(people)] + 1)
+
+
+def travel_between_gaps(tracks: Tracks, gap_s: float) -> Bools:
+    """Whether each fix goes on from the one before, with no gap or impossible step between them."""
+    return ~tracks.starts & (tracks.step_s <= gap_s) & ~impossible_steps(tracks)
 
 
 def cut_at(tracks: Tracks, starts: Bools) -> Tracks:

@@ -19,6 +19,7 @@ from .path import Path
 
 BATCH_FIXES = 200_000
 VEHICLE_TOLERANCES, VEHICLE_TICKS = 5, 3
+FASTEST_VEHICLE_MPS = 60.0
 VEHICLE_SHARE = 0.5  # Of a trip's length, covered faster than is judged at the finer scale.
 
 
@@ -49,7 +50,9 @@ def _examinations(
     trips: Tracks, past: Tracks | None, scale: Scale, progress: Progress
 ) -> Iterator[tuple[Ints, Examination, Progress]]:
     people = offsets_from_starts(changes(trips.person))
-    coarse = Scale(VEHICLE_TOLERANCES * scale.tolerance_m, VEHICLE_TICKS * scale.tick_s, scale.fastest_mps, np.inf)
+    coarse = Scale(
+        VEHICLE_TOLERANCES * scale.tolerance_m, VEHICLE_TICKS * scale.tick_s, scale.fastest_mps, FASTEST_VEHICLE_MPS
+    )
     for start, stop in list(batches(trips.offsets[people], BATCH_FIXES)) or [(0, 0)]:
         chosen = np.arange(people[start], people[stop])
         stage = part(progress, *(trips.offsets[people[[start, stop]]] / max(len(trips.time), 1)))
