@@ -75,7 +75,6 @@ def in_process() -> Callable[[str, dict[str, object]], object]:
     KEPT.append(QgsApplication([], False))
     QgsApplication.initQgis()
     import processing
-
     from processing.core.Processing import Processing
 
     Processing.initialize()

@@ -25,13 +25,13 @@ def baselines(layer, every_row):
     return points_to_path(layer, options.repeats), call(lambda: run("native:pointstopath", join), options.repeats)
 
 
-for size, people, days, fixes in (("10k", 1, 10, None), ("1M", 3, 300, options.layer)):
+for size, people, days, fixes in (("20k", 1, 24, None), ("1M", 3, 300, options.layer)):
     scratch(size).mkdir()
     jobs = every_job(scratch(size), people, days, fixes)
     layer = str(fixes or jobs[0].parameters["OUTPUT"])
     print(f"\n{size + ' fixes':<36}{'qgis_process':>18}{'processing.run':>18}{'memory':>10}   against")
     for job in jobs:
-        if job.tool == "wander:simulatetracks" or not job.name.startswith(tuple(options.only)):
+        if job.tool.startswith(("wander:simulatetracks", "native:")) or not job.name.startswith(tuple(options.only)):
             run(job.tool, job.parameters)
             continue
         costs = (

@@ -7,6 +7,7 @@ from typing import Any
 from processing.gui.AlgorithmDialog import AlgorithmDialog
 from qgis.core import Qgis, QgsProcessingAlgorithm
 from qgis.gui import QgsFieldComboBox
+from qgis.PyQt import sip
 from qgis.PyQt.QtWidgets import QWidget
 
 from .likely_fields import LIKELY_FIELDS, likely_fields
@@ -18,14 +19,14 @@ def tool_dialog(tool: QgsProcessingAlgorithm, parent: QWidget | None) -> QWidget
 
     def choose(*_: Any) -> None:
         for name in LIKELY_FIELDS.keys() & wrappers.keys():
-            box, definition = wrappers[name].wrappedWidget(), wrappers[name].parameterDefinition()
+            widget, definition = wrappers[name].wrappedWidget(), wrappers[name].parameterDefinition()
             # Of the optional fields only the person is safe to guess: the others change what the tool does.
             optional = definition.flags() & Qgis.ProcessingParameterFlag.Optional and name != "PERSON_FIELD"
-            if isinstance(box, QgsFieldComboBox) and box.layer() and not optional:
-                box.setField(likely_fields(box.layer().fields().names()).get(name, box.currentField()))
+            if widget.inherits("QgsFieldComboBox") and not optional:
+                box = sip.cast(widget, QgsFieldComboBox)
+                box.setField(likely_fields(box.fields().names()).get(name, box.currentField()))
 
-    for wrapper in wrappers.values():
-        if wrapper.parameterDefinition().name() == "INPUT":
-            wrapper.widgetValueHasChanged.connect(choose)
+    if "INPUT" in wrappers:
+        wrappers["INPUT"].widgetValueHasChanged.connect(choose)
     choose()
     return dialog

@@ -81,7 +81,6 @@ def similarity_parameters(*, advanced: bool) -> list[Parameter]:
             "length_tolerance",
             "Similar trips: length within (share)",
             "If set, its length may differ by no more than this share of the trip's: 0.3 allows 30% either way.",
-            advanced=advanced,
         ),
         setting(
             SimilaritySettings,

@@ -120,3 +120,12 @@ def rows_of(layer, *names):
 
 def column(layer, name):
     return [row[name] for row in rows_of(layer, name)]
+
+
+def write_logger_file(layer, path):
+    """A layer in degrees as a CSV file with latitude and longitude."""
+    features = opened(layer).getFeatures()
+    rows = (
+        (each["person"], each["time"].toString(Qt.DateFormat.ISODate), *each.geometry().asPoint()) for each in features
+    )
+    path.write_text("\n".join(["person,time,lon,lat", *(",".join(map(str, row)) for row in rows)]))

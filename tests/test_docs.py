@@ -6,7 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from layers import column, enable_plugin, run
+from jobs import ONE_PLACE_AS_WORK
+from layers import column, enable_plugin, run, write_logger_file
 from reference import PAGE, reference
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -25,14 +26,15 @@ def examples(tmp_path_factory):
     (folder / "study").mkdir()
     fixes = str(folder / "fixes.gpkg")
     run("simulatetracks", DAYS=50, INTERVAL_S=20, STAY_INTERVAL_S=500, OUTPUT=fixes)
-    run("cleantracks", INPUT=fixes, OUTPUT=str(folder / "study" / "tracks.csv"))
+    write_logger_file(fixes, folder / "study" / "tracks.csv")
     run("detectwandering", INPUT=fixes, SCORES=str(folder / "scores.gpkg"), EPISODES=str(folder / "episodes.gpkg"))
-    run("findplaces", INPUT=fixes, VISITS=str(folder / "visits.gpkg"))
+    places = run("findplaces", "PLACES", INPUT=fixes, VISITS=str(folder / "visits.gpkg"))["PLACES"]
+    run("native:fieldcalculator", INPUT=places, OUTPUT=str(folder / "regions.gpkg"), **ONE_PLACE_AS_WORK)
     shutil.copy(fixes, folder / "new.gpkg")
     return folder
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.stem)
 def test_the_commands_run(page, examples, tmp_path):
     enable_plugin()
     folder = shutil.copytree(examples, tmp_path / "work")

@@ -23,7 +23,7 @@ def in_background(tool, parameters, context):
 def test_every_tool_runs_as_a_task_and_feeds_the_next(provider, tmp_path):
     """As in batch mode, the tasks come from the one registered instance of each tool."""
     jobs = every_job(tmp_path, people=1, days=24)
-    assert {job.tool for job in jobs} == {tool.id() for tool in provider.algorithms() if isinstance(tool, Tool)}
+    assert {job.tool for job in jobs} >= {tool.id() for tool in provider.algorithms() if isinstance(tool, Tool)}
     for job in jobs:
         tool = QgsApplication.processingRegistry().algorithmById(job.tool)
         assert not tool.flags() & Qgis.ProcessingAlgorithmFlag.NoThreading
@@ -53,7 +53,11 @@ def test_a_dialog_shows_few_parameters(provider):
         ("a:string,time:string", ["time", None]),
     ],
 )
-def test_a_dialog_chooses_likely_fields(provider, qgis_iface, qgis_new_project, fields, chosen):
+def test_a_dialog_chooses_likely_fields(provider, qgis_new_project, monkeypatch, fields, chosen):
+    from processing.gui import AlgorithmDialog, ParametersPanel
+
+    for module in (AlgorithmDialog, ParametersPanel):
+        monkeypatch.setattr(module, "iface", None)  # The dialog works without a main window.
     layer = QgsProject.instance().addMapLayer(table(fields, [], []))
     dialog = provider.algorithm("detectwandering").createCustomParametersWidget(None)
     wrappers = dialog.mainWidget().wrappers

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from layers import column, opened, qgis_process, rows_of, run
+from layers import column, opened, qgis_process, rows_of, run, write_logger_file
 from models import MODELS, build
 
 
@@ -32,7 +32,7 @@ def test_models_outlive_a_refresh(provider):
 
 
 def test_from_files_to_a_report(provider, life, tmp_path):
-    run("cleantracks", INPUT=life["OUTPUT"], OUTPUT=str(tmp_path / "study.csv"))
+    write_logger_file(life["OUTPUT"], tmp_path / "study.csv")
     found = workflow(provider, "filestoreport", FOLDER=str(tmp_path))
     direct = run("detectwandering", "SCORES", INPUT=life["OUTPUT"])
     assert column(found["scores"], "wandering") == column(direct["SCORES"], "wandering")

@@ -5,6 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
+# Simulated people have no job, and an activity is learnt against another.
+ONE_PLACE_AS_WORK = {"FIELD_NAME": "category", "FIELD_TYPE": 2, "FORMULA": "if(place = 'place 2', 'work', role)"}
+
 
 class Job(NamedTuple):
     name: str
@@ -20,8 +23,8 @@ def every_job(folder: Path, people: int, days: int, fixes: Path | None = None) -
     def add(name: str, outputs: str, **parameters: object) -> dict[str, str]:
         """An output is NAME, or NAME.suffix. The job's name is its tool, or the tool, a comma and a remark."""
         tool, files = name.partition(",")[0], (each.partition(".") for each in outputs.split())
-        paths = {key: str(folder / f"{len(jobs)}_{tool}_{key.lower()}.{suffix or 'gpkg'}") for key, _, suffix in files}
-        jobs.append(Job(name, f"wander:{tool}", {**parameters, **paths}, "every fix" in name))
+        paths = {key: str(folder / f"{len(jobs)}_{key.lower()}.{suffix or 'gpkg'}") for key, _, suffix in files}
+        jobs.append(Job(name, tool if ":" in tool else f"wander:{tool}", {**parameters, **paths}, "every fix" in name))
         return paths
 
     def timed(layer: object, time: str = "time") -> dict[str, object]:
@@ -30,8 +33,8 @@ def every_job(folder: Path, people: int, days: int, fixes: Path | None = None) -
     size = {"PEOPLE": people, "DAYS": days, "SEED": 41}
     life = add("simulatetracks", "OUTPUT TRUTH", WANDERING_SHARE=0.15, **size)
     gps = timed(fixes or life["OUTPUT"])
-    table = add("cleantracks, every fix to CSV", "OUTPUT.csv", **gps)["OUTPUT"]
-    add("importtracks, every fix", "OUTPUT", FILE=table)
+    table = add("native:savefeatures", "OUTPUT.csv", INPUT=gps["INPUT"], LAYER_OPTIONS="GEOMETRY=AS_XY")["OUTPUT"]
+    add("importtracks, every fix", "OUTPUT", FILE=table, TABLE_CRS="EPSG:4326")
     add("cleantracks, every fix", "OUTPUT REJECTED", **gps)
     add("splittrips, every fix", "OUTPUT", **gps)
     add("splittrips", "TRIPS", **gps)
@@ -52,10 +55,11 @@ def every_job(folder: Path, people: int, days: int, fixes: Path | None = None) -
     add("tripdistances", "OUTPUT", **gps)
     add("predictroutes", "PREDICTIONS", **gps)
 
+    regions = add("native:fieldcalculator", "OUTPUT", INPUT=places["PLACES"], **ONE_PLACE_AS_WORK)["OUTPUT"]
     labelled = timed(
-        add("labeltrips, every fix", "OUTPUT", REGIONS=places["PLACES"], CATEGORY_FIELD="place", **gps)["OUTPUT"]
+        add("labeltrips, every fix", "OUTPUT", REGIONS=regions, CATEGORY_FIELD="category", **gps)["OUTPUT"]
     )
-    models = add("learnactivitymodels", "MODELS.json", TRIP_FIELD="trip", LABEL_FIELD="sub_activity", **labelled)
+    models = add("learnactivitymodels", "MODELS.json", TRIP_FIELD="trip", LABEL_FIELD="activity", **labelled)
     add("compareactivitymodels", "OUTPUT", **models)
     add("classifyactivities", "OUTPUT", **models, **gps)
 
@@ -65,16 +69,16 @@ def every_job(folder: Path, people: int, days: int, fixes: Path | None = None) -
     add("detectsensorstops", "STOPS MOVES", **heard)
     add("evaluatestops", "OUTPUT", TRUTH=crowd["TRUTH"], **heard)
 
-    flat = add("simulatetracks, flat", "OUTPUT ROOMS", SCENARIO=2, **{**size, "DAYS": max(days // 10, 3)})
+    flat = add("simulatetracks, flat", "OUTPUT ROOMS", SCENARIO=2, **{**size, "DAYS": days // 3})
     indoors = {**timed(flat["OUTPUT"]), "ROOMS": flat["ROOMS"], "ROOM_FIELD": "room"}
-    add("maprooms", "VISITS ROOM_STATS TRANSITIONS", **indoors)
+    visits = add("maprooms", "VISITS ROOM_STATS TRANSITIONS", **indoors)["VISITS"]
     add("detectwandering, indoors", "SCORES EPISODES TRIPS", **indoors)
     (folder / "plan.csv").write_text("room,x_min,y_min,x_max,y_max\nHall,0,0,2,5\nKitchen,2,0,6,5\n", encoding="utf-8")
     add("importfloorplan", "OUTPUT", INPUT=str(folder / "plan.csv"))
 
-    events = {**timed(places["VISITS"], "start_time"), "EVENT_FIELD": "place"}
+    events = {**timed(visits, "start_time"), "EVENT_FIELD": "room"}
     add("discoverroutines", "ROUTINES OCCURRENCES", **events)
     routines = add("learnroutines", "MODELS.json", **events)
     add("checkroutines", "CHECKS SCORES", **routines, **events)
-    add("recognizeactivities", "OUTPUT SCORES", LABELS=places["VISITS"], LABEL_FIELD="place", **events)
+    add("recognizeactivities", "OUTPUT SCORES", LABELS=visits, LABEL_FIELD="room", **events)
     return jobs

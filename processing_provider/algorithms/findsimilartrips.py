@@ -73,7 +73,6 @@ class FindSimilarTrips(Tool):
                 "Similar trips: distance within (m)",
                 "If set, it must also be this close by the distance between trips, which the table then lists; for "
                 "DTW, on average for each fix of the longer trip. Set the share to 0 to go by distance alone.",
-                advanced=False,
             ),
             *distance_parameters(advanced=True),
             cell_size_parameter(advanced=True),
