@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from processing.gui.AlgorithmDialog import AlgorithmDialog
 from qgis.core import Qgis, QgsProcessingAlgorithm
-from qgis.gui import QgsFieldComboBox
-from qgis.PyQt import sip
-from qgis.PyQt.QtWidgets import QWidget
 
 from .likely_fields import LIKELY_FIELDS, likely_fields
 
 
-def tool_dialog(tool: QgsProcessingAlgorithm, parent: QWidget | None) -> QWidget:
+def tool_dialog(tool: QgsProcessingAlgorithm, parent: Any) -> Any:
+    from qgis.gui import QgsFieldComboBox
+    from qgis.PyQt import sip
+
+    try:
+        from processing.gui.AlgorithmDialog import AlgorithmDialog
+    except ImportError:  # It is not stable API. Given no dialog, QGIS shows its plain one.
+        return None
     dialog = AlgorithmDialog(tool.create(), parent=parent)
     wrappers = dialog.mainWidget().wrappers
 

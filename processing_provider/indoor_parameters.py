@@ -18,7 +18,7 @@ def indoors_too(parameters: list[Parameter], *, always: bool = False) -> list[Pa
         if indoors is not None:
             usual = f"{indoors:g}" if always or indoors == outdoors else f"{outdoors:g}, or {indoors:g} indoors"
             parameter.setHelp(f"{parameter.help()} If empty: {usual}.")
-            left_empty(parameter).setMetadata({OUTDOOR_DEFAULT: outdoors})
+            left_empty(parameter).setMetadata({**parameter.metadata(), OUTDOOR_DEFAULT: outdoors})
     environment = choice(
         "ENVIRONMENT",
         "Indoors or outdoors",

@@ -107,4 +107,6 @@ def setting(
         parameter = QgsProcessingParameterNumber(name, label, kind, default, default is None, minimum)
         if maximum is not None:
             parameter.setMaximum(maximum)
+        if attribute.endswith(("_m", "_s", "_mps", "sensitivity")):
+            parameter.setMetadata({"widget_wrapper": {"decimals": 3 if 0 < minimum < 0.01 else 2}})
     return described(parameter, help_text, advanced=advanced)

@@ -14,6 +14,7 @@ from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeedback,
+    QgsProcessingOutputLayerDefinition,
 )
 
 from ..wander_plugin.arrays import Array, Ints
@@ -87,6 +88,8 @@ class Run:
 
     def given(self, name: str) -> bool:
         value = self.parameters.get(name)
+        if isinstance(value, QgsProcessingOutputLayerDefinition):  # Batch mode wraps a blank cell too.
+            value = value.sink.valueAsString(self.context.expressionContext())[0]
         return not (value is None or value == NULL or value == "")
 
     def settings(self, kind: type[Settings]) -> Settings:

@@ -46,6 +46,10 @@ def marker(label: str, condition: str, colour: str, size_mm: float, shape: str =
     return Rule(label, condition, [{"name": shape, "color": colour, "size": str(size_mm), **outline}])
 
 
+# Faint, so that results stand out on top of them.
+FIXES_STYLE = (marker("Fix", "", "#b9c7d2", 0.7),)
+
+
 def fill(label: str, condition: str, colour: str | None, outline: str = GREY, outline_mm: float = 0.1) -> Rule:
     inside = {"color": colour} if colour else {"style": "no"}
     return Rule(label, condition, [{**inside, "outline_color": outline, "outline_width": str(outline_mm)}])

@@ -22,7 +22,7 @@ from qgis.core import (
     QgsVectorLayerSimpleLabeling,
 )
 
-from .outputs import LayerOutput
+from .outputs import Geometry, LayerOutput
 from .styles import ByValue, Style
 
 SYMBOLS = {
@@ -30,6 +30,7 @@ SYMBOLS = {
     Qgis.GeometryType.Line: (QgsLineSymbol, QgsSimpleLineSymbolLayer),
     Qgis.GeometryType.Polygon: (QgsFillSymbol, QgsSimpleFillSymbolLayer),
 }
+STACKING = (Geometry.NONE, Geometry.POLYGON, Geometry.INPUT_FIXES, Geometry.LINE, Geometry.POINT)
 TIP_FIELDS = 8
 
 
@@ -49,10 +50,13 @@ class _DressOnLoad(QgsProcessingLayerPostProcessorInterface):
 _waiting: set[_DressOnLoad] = set()  # Python would otherwise forget them before QGIS calls them.
 
 
-def dress(output: LayerOutput, destination: str, context: QgsProcessingContext) -> None:
+def dress(output: LayerOutput, destination: str, context: QgsProcessingContext, position: int) -> None:
+    """Layers load with polygons under lines under points, and otherwise a later `position` on top."""
     if context.willLoadLayerOnCompletion(destination):
         _waiting.add(processor := _DressOnLoad(output))
-        context.layerToLoadOnCompletionDetails(destination).setPostProcessor(processor)
+        details = context.layerToLoadOnCompletionDetails(destination)
+        details.setPostProcessor(processor)
+        details.layerSortKey = 100 * STACKING.index(output.geometry) + position
     held = context.temporaryLayerStore().mapLayer(destination)
     if held is not None:
         apply_style(output, held)
@@ -88,6 +92,8 @@ def apply_style(output: LayerOutput, layer: QgsVectorLayer) -> None:
     # A tip is HTML, and values from the data must stay text in it.
     escaped = """[% replace(replace(coalesce(to_string("{}"), ''), '&', '&amp;'), '<', '&lt;') %]"""
     layer.setMapTipTemplate("<br>".join(f"<b>{f.alias}</b>: {escaped.format(f.name)}" for f in present[:TIP_FIELDS]))
+    if {"person", "trip"} <= {field.name for field in present}:
+        layer.setDisplayExpression("concat(person, ', trip ' || trip)")
     _enable_time(layer, {field.name for field in present})
     if output.style and layer.geometryType() in SYMBOLS:
         symbol_type, layer_type = SYMBOLS[layer.geometryType()]

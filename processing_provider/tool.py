@@ -18,6 +18,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QIcon
 
 from ..wander_plugin.errors import WanderError
+from .dialog import tool_dialog
 from .outputs import Figure, FileOutput, LayerOutput
 from .parameters import ANY_TABLE, Parameter
 from .table_parameters import encoding_parameter, is_file
@@ -102,10 +103,6 @@ class Tool(QgsProcessingAlgorithm):
         return type(self)()
 
     def createCustomParametersWidget(self, parent: Any = None) -> Any:
-        try:
-            from .dialog import tool_dialog
-        except ImportError:  # The dialog's class is not stable API; without it QGIS shows its plain one.
-            return None
         return tool_dialog(self, parent)
 
     def initAlgorithm(self, _configuration: dict[str, Any] | None = None) -> None:
@@ -164,7 +161,7 @@ class Tool(QgsProcessingAlgorithm):
         """Runs on the main thread, headless too, after the sinks are closed."""
         from .styling import dress
 
-        for output in self.outputs:
+        for position, output in enumerate(self.outputs):
             if isinstance(output, LayerOutput) and output.name in self._written:
-                dress(output, self._written[output.name], context)
+                dress(output, self._written[output.name], context, position)
         return self._written

@@ -42,6 +42,7 @@ class ShowTripAction(QgsMapLayerAction):
         project = QgsProject.instance()
         group = project.layerTreeRoot().insertGroup(0, f"Trip {feature['trip']} of {feature['person']}")
         for name in names:
+            results[name].temporalProperties().setIsActive(False)  # Whatever day the temporal controller is on.
             group.addLayer(project.addMapLayer(results[name], False))
         # The rest of the person's life would cover it.
         for other in (trips, episodes):

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 from qgis.core import QgsProcessingModelAlgorithm
 from qgis.PyQt.QtGui import QIcon
 
+from .dialog import tool_dialog
 from .tool import ICONS
 
 MODELS = Path(__file__).with_name("models")
@@ -23,6 +25,9 @@ class Workflow(QgsProcessingModelAlgorithm):
 
     def createInstance(self) -> Workflow:
         return Workflow(self._file)
+
+    def createCustomParametersWidget(self, parent: Any = None) -> Any:
+        return tool_dialog(self, parent)
 
     def svgIconPath(self) -> str:
         return str(ICONS / "wander.svg")

@@ -77,6 +77,7 @@ def test_the_demo_leaves_a_project_that_opens_on_a_flagged_trip(life, tmp_path):
     assert project.read(str(tmp_path / "wander.qgz"))
     shown = {layer.name(): layer for layer in project.layerTreeRoot().checkedLayers()}
     assert column(shown["Trip"], "score") == [max(column(opened(f"{tmp_path}/wander.gpkg|layername=scores"), "score"))]
-    assert shown["Trip"].temporalProperties().isActive()
+    assert not shown["Trip"].temporalProperties().isActive()
+    assert project.mapLayersByName("Trips")[0].temporalProperties().isActive()
     assert project.timeSettings().temporalRange().begin().daysTo(project.timeSettings().temporalRange().end()) == 29
     project.clear()

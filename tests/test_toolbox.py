@@ -3,7 +3,14 @@
 import pytest
 from jobs import every_job
 from layers import Log, column, fix_layer, opened, run, table
-from qgis.core import Qgis, QgsApplication, QgsProcessingAlgRunnerTask, QgsProcessingContext, QgsProject
+from qgis.core import (
+    Qgis,
+    QgsApplication,
+    QgsProcessingAlgRunnerTask,
+    QgsProcessingContext,
+    QgsProcessingOutputLayerDefinition,
+    QgsProject,
+)
 from qgis.PyQt.QtCore import QEventLoop
 from walks import daily, walk
 
@@ -32,6 +39,11 @@ def test_every_tool_runs_as_a_task_and_feeds_the_next(provider, tmp_path):
         main = next(value for name, value in job.parameters.items() if tool.parameterDefinition(name).isDestination())
         assert main in results.values()
         assert not main.endswith(".gpkg") or opened(main).featureCount() > 0, job.name
+
+
+def test_an_output_left_blank_in_batch_mode_is_skipped(life):
+    blank = QgsProcessingOutputLayerDefinition("")
+    assert "OUTPUT" not in run("splittrips", "TRIPS", INPUT=life["OUTPUT"], OUTPUT=blank)
 
 
 def test_each_group_has_an_icon_of_its_own():

@@ -125,6 +125,7 @@ def build(title: str, help_text: str, steps: list[Step]) -> QgsProcessingModelAl
         [],
         QgsProcessingModelChildParameterSource,
     )
+    stacked = []
     for number, step in enumerate(steps):
         child = QgsProcessingModelChildAlgorithm(f"wander:{step.tool}")
         tool = child.algorithm()
@@ -148,12 +149,14 @@ def build(title: str, help_text: str, steps: list[Step]) -> QgsProcessingModelAl
             name = given_name.replace("_", " ").capitalize()  # QGIS makes the parameter's name from it, in lower case.
             outputs[name] = result = QgsProcessingModelOutput(name, name)
             helps[given_name.lower()] = tool.parameterDefinition(output).help()
+            stacked.append(f"{step.tool}:{output}")
             result.setChildId(step.tool)
             result.setChildOutputName(output)
             result.setPosition(QPointF(600 + 90 * number + 220 * (len(outputs) - 1), 270 + 130 * number))
         child.setModelOutputs(outputs)
         model.addChildAlgorithm(child)
     model.setParameterOrder(order)
+    model.setOutputOrder(stacked)
     model.setHelpContent(helps)
     model.updateDestinationParameters()
     return model

@@ -17,13 +17,15 @@ def write_project(results: Path, view: list[str], target: Path, picture: Path) -
         layers = [QgsVectorLayer(f"{results}|layername={name}", name.replace("_", " ").capitalize()) for name in tables]
         for layer in layers:
             layer.loadDefaultStyle()  # Opening a layer resets its time settings.
+            if shown:  # The controller opens on one day, which would hide the trip.
+                layer.temporalProperties().setIsActive(False)
             node.addLayer(project.addMapLayer(layer, False))
         node.setItemVisibilityChecked(shown)
         node.setExpanded(shown)
         return layers
 
     one = group("The trip with the highest score", view, shown=True)
-    trips = group("All trips", ["episodes", "trips", "scores"], shown=False)[1]
+    trips = group("All trips, day by day", ["episodes", "trips", "scores"], shown=False)[1]
     project.setCrs(map_crs(trips))
     project.viewSettings().setDefaultViewExtent(QgsReferencedRectangle(one[-1].extent(), one[-1].crs()))
     start, end = (trips.fields().indexOf(name) for name in ("start_time", "end_time"))
@@ -31,6 +33,7 @@ def write_project(results: Path, view: list[str], target: Path, picture: Path) -
     time.setTemporalRange(QgsDateTimeRange(trips.minimumValue(start), trips.maximumValue(end)))
     time.setTimeStep(1)
     time.setTimeStepUnit(Qgis.TemporalUnit.Days)
+    project.writeEntry("TemporalControllerWidget", "/NavigationMode", int(Qgis.TemporalNavigationMode.Animated))
     project.write(str(target))
     draw(one, picture)
     project.clear()

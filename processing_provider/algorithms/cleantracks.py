@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from ..indoor_parameters import indoors_too
 from ..outputs import PERSON, TIME, UTC_OFFSET, Field, Figure, Geometry, Kind, LayerOutput
 from ..parameters import Parameter
-from ..styles import BLUE, GREY, ORANGE, RED, marker
+from ..styles import FIXES_STYLE, GREY, ORANGE, RED, marker
 from ..tool import ByPerson, Group, Results, Tool
 from ..track_parameters import fix_parameters
 
@@ -33,7 +33,7 @@ class CleanTracks(Tool):
             "The fixes that are kept, with all their fields.",
             Geometry.INPUT_FIXES,
             (PERSON, TIME, UTC_OFFSET),
-            [marker("Fix", "", BLUE, 1)],
+            FIXES_STYLE,
         ),
         LayerOutput(
             "REJECTED",

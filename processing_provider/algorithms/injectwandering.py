@@ -7,7 +7,7 @@ from ...wander_plugin.simulate.settings import InjectSettings
 from ..outputs import PERSON, TIME, TRIP, Figure, Geometry, LayerOutput
 from ..parameters import Parameter, setting
 from ..simulation_outputs import SEED_HELP, TRUTH
-from ..styles import BLUE, marker
+from ..styles import FIXES_STYLE
 from ..tool import Group, Results, Tool
 from ..track_parameters import fix_parameters, trip_parameters
 
@@ -34,7 +34,7 @@ class InjectWandering(Tool):
             "The clean fixes with the episodes among them. The trip is filled in if a trip field was given.",
             Geometry.POINT,
             (PERSON, TRIP, TIME),
-            [marker("Fix", "", BLUE, 1)],
+            FIXES_STYLE,
         ),
         TRUTH,
         Figure("CHANGED_COUNT", "Trips given an episode"),

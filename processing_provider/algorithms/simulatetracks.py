@@ -12,7 +12,7 @@ from ..flat_scenario import ROOMS, VISITS, simulate_flat
 from ..outputs import PERSON, TIME, Figure, Geometry, LayerOutput
 from ..parameters import Parameter, choice, left_empty, setting
 from ..simulation_outputs import SEED_HELP, TRUTH
-from ..styles import BLUE, marker
+from ..styles import FIXES_STYLE
 from ..tool import Group, Results, Tool
 
 if TYPE_CHECKING:
@@ -46,9 +46,7 @@ class SimulateTracks(Tool):
     toolbox_group = Group.EVALUATE
     keywords = "synthetic,sample data,demo,generate,gps,crowd,wifi,indoor,flat"
     outputs = (
-        LayerOutput(
-            "OUTPUT", "Simulated fixes", "The fixes.", Geometry.POINT, (PERSON, TIME), [marker("Fix", "", BLUE, 1)]
-        ),
+        LayerOutput("OUTPUT", "Simulated fixes", "The fixes.", Geometry.POINT, (PERSON, TIME), FIXES_STYLE),
         TRUTH,
         DETECTIONS,
         SENSORS,
