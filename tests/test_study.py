@@ -89,7 +89,7 @@ def layer():
 
 
 def test_every_tool_that_works_by_person_is_tested(provider):
-    assert {tool.name() for tool in provider.algorithms() if tool.by_person is not None} == set(OUTPUTS)
+    assert {tool.name() for tool in provider.algorithms() if getattr(tool, "by_person", None)} == set(OUTPUTS)
 
 
 @pytest.mark.parametrize("tool", OUTPUTS)
