@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import os
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 SCRATCH = tempfile.TemporaryDirectory(prefix="wander-bench-")
+atexit.register(SCRATCH.cleanup)
 KEPT: list = []  # What Python must not collect while QGIS runs.
 FIX_FIELDS = {"TIME_FIELD": "time", "PERSON_FIELD": "person"}
 

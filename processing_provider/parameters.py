@@ -20,7 +20,6 @@ Parameter = Any  # A QgsProcessingParameterDefinition.
 POINTS = Qgis.ProcessingSourceType.VectorPoint
 LINES = Qgis.ProcessingSourceType.VectorLine
 POLYGONS = Qgis.ProcessingSourceType.VectorPolygon
-ANY_GEOMETRY = Qgis.ProcessingSourceType.VectorAnyGeometry
 ANY_TABLE = Qgis.ProcessingSourceType.Vector
 
 

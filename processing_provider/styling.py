@@ -51,12 +51,12 @@ _waiting: set[_DressOnLoad] = set()  # Python would otherwise forget them before
 
 
 def dress(output: LayerOutput, destination: str, context: QgsProcessingContext, position: int) -> None:
-    """Layers load with polygons under lines under points, and otherwise a later `position` on top."""
+    """Layers load with polygons under lines under points, then extras under defaults, then by `position`."""
     if context.willLoadLayerOnCompletion(destination):
         _waiting.add(processor := _DressOnLoad(output))
         details = context.layerToLoadOnCompletionDetails(destination)
         details.setPostProcessor(processor)
-        details.layerSortKey = 100 * STACKING.index(output.geometry) + position
+        details.layerSortKey = 100 * STACKING.index(output.geometry) + 50 * output.by_default + position
     held = context.temporaryLayerStore().mapLayer(destination)
     if held is not None:
         apply_style(output, held)

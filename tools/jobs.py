@@ -64,7 +64,7 @@ def every_job(folder: Path, people: int, days: int, fixes: Path | None = None) -
     add("classifyactivities", "OUTPUT", **models, **gps)
 
     crowd = add("simulatetracks, crowd", "DETECTIONS SENSORS TRUTH", SCENARIO=1, **size)
-    heard = {**timed(crowd["DETECTIONS"]), "SENSOR_FIELD": "sensor"}
+    heard = {**timed(crowd["DETECTIONS"]), "SENSOR_FIELD": "sensor", "SENSORS": crowd["SENSORS"]}
     add("buildsensorgraph", "EDGES", **heard)
     add("detectsensorstops", "STOPS MOVES", **heard)
     add("evaluatestops", "OUTPUT", TRUTH=crowd["TRUTH"], **heard)

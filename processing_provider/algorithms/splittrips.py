@@ -7,7 +7,8 @@ from ...wander_plugin.stops.settings import VisitSettings
 from ...wander_plugin.tracks.settings import CleanSettings, TripSettings
 from ..indoor_parameters import indoors_too
 from ..outputs import PERSON, TIME, TRIP, TRIP_FIELDS, UTC_OFFSET, Field, Figure, Geometry, Kind, LayerOutput
-from ..parameters import POLYGONS, Parameter, field, layer, setting
+from ..parameters import POLYGONS, Parameter, field, layer
+from ..route_parameters import place_parameters
 from ..styles import BLUE, GREEN, GREY, line, marker
 from ..tool import ByPerson, Group, Results, Tool
 from ..track_parameters import fix_parameters, mode_field_parameter, trip_parameters
@@ -69,19 +70,7 @@ class SplitTrips(Tool):
                 POLYGONS,
                 optional=True,
             ),
-            field(
-                "PLACE_FIELD",
-                "Place name field",
-                "Names each place. If empty, a field called place or name is used, or else the feature's id.",
-                of="PLACES",
-                advanced=True,
-            ),
-            setting(
-                VisitSettings,
-                "min_visit_s",
-                "Shortest visit to a place (s)",
-                "At 0, passing through a place ends the trip. Raise it to split only where the person lingers.",
-            ),
+            *place_parameters(),
             mode_field_parameter(),
             field(
                 "CARRY_FIELDS",

@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array, Bools, Floats, Ints
-from ..tracks.zones import DAY_S
+from ..tracks.zones import DAY_S, HOUR_S
 from .diary import Diary, nearest
-from .timing import HOUR_S, Timing
+from .timing import Timing
 
 LOG2_E = math.log2(math.e)
 BUSIEST_HOUR = 2.0  # Times the mean: enough for being awake half the day, too little to explain a routine away.

@@ -11,12 +11,12 @@ from ..arrays import Array
 from ..progress import Progress, silent
 from ..report.words import listed
 from ..table import Table, stack_tables
+from ..tracks.zones import HOUR_S
 from .diary import Diary, diaries
 from .discovery import Routine, find_routines
 from .events import Events
 from .matching import starts_and_ends
 from .settings import DiscoverSettings
-from .timing import HOUR_S
 
 IRREGULAR = "at irregular times"
 ROUTINE_COLUMNS = (

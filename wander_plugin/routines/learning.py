@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Array, Bools, Floats, Ints
 from ..progress import Progress, part, silent
 from ..table import Table
-from ..tracks.zones import DAY_S
+from ..tracks.zones import DAY_S, HOUR_S
 from .behaviours import Action, Behaviour, Habits, Night, RoutineModels, steps_taken
 from .chance import STIR_S, WAKING_S, night_stirs, usual_count
 from .coding import Background
@@ -23,7 +23,7 @@ from .manager import Manager, Status, absorb
 from .matching import free_actions, partial_occurrences, starts_and_ends, usual_order
 from .periods import Periods
 from .settings import CheckSettings, LearnSettings
-from .timing import HOUR_S, Timing, wrapped
+from .timing import Timing, wrapped
 
 REQUIRED_SHARE = 0.92  # Of the occurrences that an action must be in not to be optional.
 SKIPPED_SHARE = 0.22  # Of its slots. If a behaviour is skipped more often, and more than once, a miss is no break.

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Bools, Floats, Ints, changes
-from ..tracks.zones import DAY_S
+from ..tracks.zones import DAY_S, HOUR_S
 from .coding import GRANULARITIES_S, LONGEST_CYCLE_DAYS, Background, cycle_bits, deviation_bits, schedule_bits
 from .diary import nearest
-from .timing import HOUR_S, Timing, wrapped
+from .timing import Timing, wrapped
 
 MARGIN_BITS = 3  # By which a timing must beat having none, and a longer cycle a daily one.
 LEAST_SHARE = 0.3  # Of its slots that a routine must fill.

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..arrays import Array, Floats
 from ..report.words import counted, listed
-from ..tracks.zones import DAY_S
+from ..tracks.zones import DAY_S, HOUR_S
 from .behaviours import Action
-from .timing import HOUR_S, WEEKDAY_OF_1970, WEEKDAYS, clock_text
+from .timing import WEEKDAY_OF_1970, WEEKDAYS, clock_text
 
 AS_USUAL = "Done as usual."
 SLOWLY = "Done, though more slowly than usual."

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from ..modelfile import Document, ModelFormat, require
-from ..tracks.zones import DAY_S, EPOCH
+from ..tracks.zones import DAY_S, EPOCH, HOUR_S
 from .behaviours import Action, Behaviour, Habits, Night, RoutineModels
 from .events import name_key
 from .settings import MAX_ACTIONS
-from .timing import HOUR_S, WEEK_S, WEEKDAY_OF_1970, WEEKDAYS, Timing, clock_text
+from .timing import WEEK_S, WEEKDAY_OF_1970, WEEKDAYS, Timing, clock_text
 
 FORMAT = ModelFormat("routine models", 1, "Learn routines")
 BEHAVIOUR_KEYS = (

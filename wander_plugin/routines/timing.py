@@ -8,10 +8,9 @@ import numpy as np
 
 from ..arrays import Array, Floats
 from ..report.words import clock_time, listed
-from ..tracks.zones import DAY_S
+from ..tracks.zones import DAY_S, HOUR_S
 from .diary import Diary
 
-HOUR_S = 3600
 WEEK_S = 7 * DAY_S
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 WEEKDAY_OF_1970 = 3

@@ -5,9 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Array, Bools, Floats, Ints, changes
-from ..tracks.zones import DAY_S
+from ..tracks.zones import DAY_S, HOUR_S
 
-HOUR_S = 3600
 NIGHT_H = (0, 6)
 OFFICE_H = (9, 17)
 LEAST_NIGHT_S = 3 * HOUR_S

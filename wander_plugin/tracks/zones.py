@@ -12,6 +12,7 @@ import numpy as np
 from ..arrays import Floats, Ints, changes, factorize, offsets_from_starts, owners, reduce_groups
 from ..errors import WanderError
 
+HOUR_S = 3600
 DAY_S = 86_400
 EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 

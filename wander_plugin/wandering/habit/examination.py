@@ -12,6 +12,7 @@ from ...progress import Progress
 from ...table import Table
 from ...tracks.settings import Scale
 from ...tracks.tracks import Tracks
+from ...tracks.zones import DAY_S
 from ..history import History, earlier_trips
 from .calming import calm_path
 from .excursions import find_excursions
@@ -21,7 +22,6 @@ from .naming import describe
 from .path import Path
 from .roaming import TurnsBack
 
-DAY_S = 86_400
 OPENING_DAYS, OPENING_TRIPS = 7, 10  # What a record opens with is taken as the person's habits.
 WAY_PROBATION_DAYS = 30
 LOOP_PROBATION_DAYS = 180
