@@ -131,6 +131,7 @@ def mall(folder):
             for n, (x, y) in enumerate(grid)
         ]
         csv.writer(file).writerows([("WKT", "number", "person", "time"), *points])
+    process("native:deletecolumn", INPUT=fixes, COLUMN="WKT", OUTPUT=(fixes := scratch("mall_fixes.gpkg")))
     process("wander:maprooms", INPUT=fixes, ROOMS=plan, ROOM_FIELD="shop", OUTPUT=ours, **FIX_FIELDS)
     process("native:joinattributesbylocation", INPUT=fixes, JOIN=plan, PREDICATE=0, METHOD=0, OUTPUT=native)
     holders = defaultdict(list)

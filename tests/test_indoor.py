@@ -364,3 +364,9 @@ def test_the_report_shows_the_plan_of_the_episodes_floor(tmp_path, monkeypatch):
     assert "cellar" not in drawn
     assert "(&lt;b&gt;$den_$): 4 laps" in page
     assert "Daily life" not in page
+
+
+def test_a_history_layer_has_rooms_of_its_own():
+    past = fix_layer(daily(between(DESK, STOVE), between(BED, SOFA), between(SOFA, BED)), crs="")
+    found = indoors("findsimilartrips", between(BED, SOFA) - (-5 * DAY, 0, 0), "OUTPUT", HISTORY=past)
+    assert column(found["OUTPUT"], "similar_trip") == [2]
