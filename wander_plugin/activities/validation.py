@@ -74,11 +74,11 @@ class Examples:
 
     def splits(self, settings: LearnSettings) -> Iterator[tuple[Examples, Examples]]:
         """Training and test trips, with each activity in the same proportion."""
-        random = np.random.default_rng(settings.seed)
+        rng = np.random.default_rng(settings.seed)
         for _ in range(settings.runs):
             held_out = np.zeros(len(self.labels), dtype=bool)
             for activity in range(len(self.activities)):
-                own = random.permutation(np.flatnonzero(self.labels == activity))
+                own = rng.permutation(np.flatnonzero(self.labels == activity))
                 held_out[own[: int(len(own) * TEST_SHARE + 0.5)]] = True
             yield self.take(np.flatnonzero(~held_out)), self.take(np.flatnonzero(held_out))
 

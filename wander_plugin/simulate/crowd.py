@@ -50,9 +50,9 @@ class Crowd:
             raise WanderError("MIN_SPEED_MPS is above MAX_SPEED_MPS. For one speed, give both the same value.")
         count = settings.people + settings.still_people
         self._refuse_over(count * self.seconds * settings.max_speed_mps / 50, "steps", "MAX_SPEED_MPS")
-        random = np.random.default_rng(settings.seed)
-        self.streets = Streets.grid(random) if streets is None else Streets(self._in_metres(streets))
-        self.spots = self.streets.scattered(random, settings.sensor_count)
+        rng = np.random.default_rng(settings.seed)
+        self.streets = Streets.grid(rng) if streets is None else Streets(self._in_metres(streets))
+        self.spots = self.streets.scattered(rng, settings.sensor_count)
         self.sensor_names = np.array([f"s{number + 1:02}" for number in range(settings.sensor_count)], dtype=object)
         groups = min(SPEED_GROUPS, settings.people)
         speeds = np.linspace(settings.min_speed_mps, settings.max_speed_mps, groups)
@@ -121,24 +121,24 @@ class Crowd:
         expected = len(self.people) * self.seconds * settings.detection_share * in_range.sum(axis=1).mean()
         self._refuse_over(expected, "detections", "DETECTION_SHARE")
         for person in self.people:
-            random = np.random.default_rng((settings.seed, person.seed, 2))
-            second, sensor = self._heard(person, random, lambda _: progress(len(tables) / len(self.people)))
+            rng = np.random.default_rng((settings.seed, person.seed, 2))
+            second, sensor = self._heard(person, rng, lambda _: progress(len(tables) / len(self.people)))
             columns = {
                 "person": np.full(len(second), person.name, dtype=object),
                 "time": self.start + second.astype(float),
                 "sensor": self.sensor_names[sensor],
-                "sequence": (second + random.integers(SEQUENCE_NUMBERS)) % SEQUENCE_NUMBERS,
+                "sequence": (second + rng.integers(SEQUENCE_NUMBERS)) % SEQUENCE_NUMBERS,
                 "speed_mps": np.full(len(second), person.speed_mps),
             }
             tables.append(Table(columns, self._points(self.spots[sensor])))
         return stack_tables(tables)
 
-    def _heard(self, person: _Person, random: Generator, progress: Progress) -> tuple[Ints, Ints]:
+    def _heard(self, person: _Person, rng: Generator, progress: Progress) -> tuple[Ints, Ints]:
         """Draws the kept pairs of a second and a sensor first, so that the work follows the share."""
         share, pairs, done, found = self.settings.detection_share, self.seconds * len(self.spots), -1, []
         while done < pairs:
             progress(0)
-            drawn = done + np.cumsum(random.geometric(share, min(DRAWS, int(1.1 * pairs * share) + 10)))
+            drawn = done + np.cumsum(rng.geometric(share, min(DRAWS, int(1.1 * pairs * share) + 10)))
             second, sensor = np.divmod(drawn[drawn < pairs], len(self.spots))
             heard = np.abs(self._positions(person, second) - self.spots[sensor]) <= self.settings.range_m
             found.append(np.array((second[heard], sensor[heard])))
@@ -146,13 +146,13 @@ class Crowd:
         second, sensor = np.hstack(found)
         return second, sensor
 
-    def _path(self, random: Generator, length_m: float) -> Array:
+    def _path(self, rng: Generator, length_m: float) -> Array:
         nodes = self.streets.nodes
-        ways = [random.integers(len(nodes), size=1)]
+        ways = [rng.integers(len(nodes), size=1)]
         while length_m > 0:
             here = int(ways[-1][-1])
             away_m = np.abs(nodes - nodes[here])
-            goal = random.choice(np.flatnonzero(away_m > min(GOAL_BEYOND_M, 0.8 * away_m.max())))
+            goal = rng.choice(np.flatnonzero(away_m > min(GOAL_BEYOND_M, 0.8 * away_m.max())))
             ways.append(self.streets.shortest_way(here, int(goal)))
             length_m -= along(nodes[np.append(here, ways[-1])])[-1]
         path: Array = nodes[np.concatenate(ways)]

@@ -26,17 +26,17 @@ def _box(corner: complex, opposite: complex) -> shapely.Polygon:
 class Flat:
     """A hall with the kitchen and living room on one side, joined by a door, and three rooms on the other."""
 
-    def __init__(self, random: Generator) -> None:
-        self._random = random
-        kitchen_m, living_m, hall_m = random.uniform((3.0, 5.2, 1.2), (4.0, 7.0, 1.8))
-        width, north, south = kitchen_m + living_m, hall_m + random.uniform(4.4, 5.4), -random.uniform(3.2, 4.2)
+    def __init__(self, rng: Generator) -> None:
+        self._random = rng
+        kitchen_m, living_m, hall_m = rng.uniform((3.0, 5.2, 1.2), (4.0, 7.0, 1.8))
+        width, north, south = kitchen_m + living_m, hall_m + rng.uniform(4.4, 5.4), -rng.uniform(3.2, 4.2)
         self.rooms = {
             "hall": _box(0, complex(width, hall_m)),
             "kitchen": _box(1j * hall_m, complex(kitchen_m, north)),
             "living room": _box(complex(kitchen_m, hall_m), complex(width, north)),
         }
-        table = complex(kitchen_m + random.uniform(2.1, 2.5), (hall_m + north) / 2 + random.uniform(-0.2, 0.2))
-        half = complex(*random.uniform((0.5, 0.4), (0.8, 0.55)))
+        table = complex(kitchen_m + rng.uniform(2.1, 2.5), (hall_m + north) / 2 + rng.uniform(-0.2, 0.2))
+        half = complex(*rng.uniform((0.5, 0.4), (0.8, 0.55)))
         self._furniture = [
             _box(table - half, table + half),
             _box(1j * (hall_m + 1), complex(0.6, north)),
@@ -45,17 +45,17 @@ class Flat:
         self.spots = {
             "entrance": complex(0.5, hall_m / 2),
             "fridge": complex(1.0, hall_m + 1.2),
-            "stove": complex(1.0, north - random.uniform(0.6, 1.2)),
+            "stove": complex(1.0, north - rng.uniform(0.6, 1.2)),
             "sink": complex(kitchen_m - 0.9, north - 0.7),
             "table": table + 1j * (half.imag + 0.35),
-            "sofa": complex(width - 0.65, north - random.uniform(1, 2)),
+            "sofa": complex(width - 0.65, north - rng.uniform(1, 2)),
         }
         doors = [
-            complex(random.uniform(1.3, kitchen_m - 0.7), hall_m),
-            complex(kitchen_m, north - random.uniform(1.4, 2.2)),
-            complex(kitchen_m + random.uniform(0.8, living_m - 1), hall_m),
+            complex(rng.uniform(1.3, kitchen_m - 0.7), hall_m),
+            complex(kitchen_m, north - rng.uniform(1.4, 2.2)),
+            complex(kitchen_m + rng.uniform(0.8, living_m - 1), hall_m),
         ]
-        around = half + (1 + 1j) * random.uniform(0.5, 0.7)
+        around = half + (1 + 1j) * rng.uniform(0.5, 0.7)
         self.circuits = [
             table + np.array([around, -around.conjugate(), -around, around.conjugate()]),
             np.array([doors[0], doors[1], doors[2], (doors[0] + doors[2]) / 2 - 0.5j * hall_m]),
@@ -63,19 +63,19 @@ class Flat:
         self.doors = [*doors, *self._add_south_rooms(width, south)]
 
     def _add_south_rooms(self, width: float, south: float) -> list[complex]:
-        random, west, doors = self._random, 0.0, []
-        bathroom_m = random.uniform(1.9, 2.4)
-        bedroom_m = (width - bathroom_m) * random.uniform(0.54, 0.6)
+        rng, west, doors = self._random, 0.0, []
+        bathroom_m = rng.uniform(1.9, 2.4)
+        bedroom_m = (width - bathroom_m) * rng.uniform(0.54, 0.6)
         widths = {"bathroom": bathroom_m, "bedroom": bedroom_m, "study": width - bathroom_m - bedroom_m}
-        for name in random.permutation(list(widths)).tolist():
+        for name in rng.permutation(list(widths)).tolist():
             east = west + widths[name]
             self.rooms[name] = _box(west, complex(east, south))
-            doors.append(complex(random.uniform(west + 0.7, east - 0.7)))
+            doors.append(complex(rng.uniform(west + 0.7, east - 0.7)))
             by_wall, in_corner = {"bathroom": ("basin", "toilet"), "bedroom": ("wardrobe", "bed")}.get(
                 name, ("shelf", "desk")
             )
-            self.spots[by_wall] = complex(east - 0.65, random.uniform(-1.6, -1.1))
-            self.spots[in_corner] = complex(west + random.uniform(0.45, 0.7), south + random.uniform(0.6, 1))
+            self.spots[by_wall] = complex(east - 0.65, rng.uniform(-1.6, -1.1))
+            self.spots[in_corner] = complex(west + rng.uniform(0.45, 0.7), south + rng.uniform(0.6, 1))
             self._furniture.append(_box(complex(east - 0.3, -0.9), complex(east, -2)))
             west = east
         return doors

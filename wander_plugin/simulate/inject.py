@@ -38,7 +38,7 @@ def inject_wandering(
     kinds = settings.kinds.lower().replace(",", " ").split()
     if not kinds or set(kinds) - set(KINDS):
         raise WanderError(f"KINDS '{settings.kinds}' must list some of: {', '.join(KINDS)}.")
-    random = np.random.default_rng(settings.seed)
+    rng = np.random.default_rng(settings.seed)
     fix_of_row = np.zeros(tracks.row.max(initial=0) + 1, dtype=np.int64)
     fix_of_row[tracks.row] = np.arange(len(tracks.row))
     next_start = np.where(np.roll(changes(trips.person), -1), np.inf, np.roll(trips.time[trips.first], -1))
@@ -48,12 +48,12 @@ def inject_wandering(
         progress(0.5 + done / len(suitable) / 2)
         own = slice(trips.offsets[trip], trips.offsets[trip + 1])
         time, name = trips.time[own], trips.people[trips.person[trip]]
-        if random.random() >= settings.share:
+        if rng.random() >= settings.share:
             truth.append(Truth(name, UNCHANGED, time[0], time[-1]))
             continue
-        kind, start = str(random.choice(kinds)), (trips.x[own][:1], trips.y[own][:1])
+        kind, start = str(rng.choice(kinds)), (trips.x[own][:1], trips.y[own][:1])
         east, north = trips.space.offset_m(*start, trips.x[own], trips.y[own])
-        time, route, span = _changed(random, kind, time, east + 1j * north)
+        time, route, span = _changed(rng, kind, time, east + 1j * north)
         if time[-1] + REST_S > next_start[trip]:
             continue
         first = fix_of_row[trips.row[own][0]]
@@ -79,17 +79,17 @@ def _suitable(trips: Tracks, settings: InjectSettings, progress: Progress) -> In
     return np.array([each.trip for each in similar if len(each.others) >= DetectSettings.min_history_trips], dtype=int)
 
 
-def _changed(random: Generator, kind: str, time: Floats, route: Array) -> tuple[Floats, Array, tuple[float, float]]:
+def _changed(rng: Generator, kind: str, time: Floats, route: Array) -> tuple[Floats, Array, tuple[float, float]]:
     """The trip with an episode at its own pace, sampling interval and noise, and when the episode starts and ends."""
     interval_s = float(np.median(np.diff(time)))
     lag = int(np.clip(20 // interval_s, 1, len(time) // 3))
     speeds = np.abs(route[lag:] - route[:-lag]) / (time[lag:] - time[:-lag])
     pace_mps = max(float(np.quantile(speeds, 0.6)), 0.5)
     roughness = np.median(np.abs(np.diff(route, 2))) if interval_s <= 15 else 0
-    episode = make_episode(random, kind, route)
-    seconds, positions = walk(random, episode.path, pace_mps, episode.pause_s)
+    episode = make_episode(rng, kind, route)
+    seconds, positions = walk(rng, episode.path, pace_mps, episode.pause_s)
     sampled = np.arange(1, max(np.ceil(seconds[-1] / interval_s), 2)) * interval_s
-    inside = np.interp(sampled, seconds, positions) + receiver_error(random, sampled, max(roughness, LEAST_NOISE_M))
+    inside = np.interp(sampled, seconds, positions) + receiver_error(rng, sampled, max(roughness, LEAST_NOISE_M))
     begin = time[episode.leaves]
     end = begin + sampled[-1] + interval_s
     later = time[episode.rejoins :] - time[episode.rejoins] + end

@@ -62,11 +62,11 @@ def first_midnight(start_date: str, longitude: float) -> int:
 class _Town:
     """Streets on an uneven lattice. A junction is a complex number of blocks, with home at 0."""
 
-    def __init__(self, random: Generator) -> None:
+    def __init__(self, rng: Generator) -> None:
         side = 2 * TOWN_BLOCKS + 1
-        self._random = random
-        self._turn = np.exp(2j * np.pi * random.random())
-        self._uneven = random.normal(0, 9, (side, side)) + 1j * random.normal(0, 9, (side, side))
+        self._random = rng
+        self._turn = np.exp(2j * np.pi * rng.random())
+        self._uneven = rng.normal(0, 9, (side, side)) + 1j * rng.normal(0, 9, (side, side))
 
     def somewhere(self) -> complex:
         east, north = self._random.integers(3, TOWN_BLOCKS + 1), self._random.integers(0, TOWN_BLOCKS - 2)
@@ -84,43 +84,43 @@ class _Town:
 class _Life:
     def __init__(self, number: int, settings: LifeSettings, start: float) -> None:
         self.name, self.settings, self.start = f"sim{number + 1:03}", settings, start
-        self.random = random = np.random.default_rng([settings.seed, number])
-        self.town = _Town(random)
+        self.rng = rng = np.random.default_rng([settings.seed, number])
+        self.town = _Town(rng)
         places = [self.town.somewhere() for _ in PLACE_WEIGHTS]
         self.routes = [(self.town.route(place), self.town.route(place)) for place in places]
-        self.pace_mps = random.uniform(0.9, 1.4)
+        self.pace_mps = rng.uniform(0.9, 1.4)
         self.origin = 3000 * (number % 30) + 3000j * (number // 30 % 30)
         self.times, self.positions = [np.array([start])], [self.routes[0][0][:1]]
         self.truth: list[Truth] = []
 
     def live(self, progress: Progress) -> Simulation:
-        random, settings = self.random, self.settings
+        rng, settings = self.rng, self.settings
         for day in range(settings.days):
             progress(day / settings.days)
-            outings = int(settings.trips_per_day / 2 + random.random())
+            outings = int(settings.trips_per_day / 2 + rng.random())
             for outing in range(outings):
-                hour = 8 + 11 * (outing + random.uniform(0.1, 0.5)) / outings
+                hour = 8 + 11 * (outing + rng.uniform(0.1, 0.5)) / outings
                 there, back = self._ways()
                 self._travel(there, max(self.start + day * DAY_S + hour * 3600, self.times[-1][-1] + 1200), day)
-                self._travel(back[::-1], self.times[-1][-1] + random.uniform(1200, 5400), day)
+                self._travel(back[::-1], self.times[-1][-1] + rng.uniform(1200, 5400), day)
         return self._record(max(self.start + settings.days * DAY_S, self.times[-1][-1]))
 
     def _ways(self) -> tuple[Array, Array]:
-        if self.random.random() < SOMEWHERE_NEW_SHARE:
+        if self.rng.random() < SOMEWHERE_NEW_SHARE:
             route = self.town.route(self.town.somewhere())
             return route, route
-        ways = self.routes[self.random.choice(len(PLACE_WEIGHTS), p=PLACE_WEIGHTS)]
-        return ways[int(self.random.random() < OTHER_WAY_SHARE)], ways[int(self.random.random() < OTHER_WAY_SHARE)]
+        ways = self.routes[self.rng.choice(len(PLACE_WEIGHTS), p=PLACE_WEIGHTS)]
+        return ways[int(self.rng.random() < OTHER_WAY_SHARE)], ways[int(self.rng.random() < OTHER_WAY_SHARE)]
 
     def _travel(self, route: Array, start: float, day: int) -> None:
-        random, settings = self.random, self.settings
+        rng, settings = self.rng, self.settings
         final = settings.wandering_share if settings.final_wandering_share is None else settings.final_wandering_share
         share = settings.wandering_share + (final - settings.wandering_share) * day / max(settings.days - 1, 1)
-        wanders = random.random() < share and day >= SETTLING_IN_DAYS
-        kind = str(random.choice(KINDS)) if wanders else UNCHANGED
+        wanders = rng.random() < share and day >= SETTLING_IN_DAYS
+        kind = str(rng.choice(KINDS)) if wanders else UNCHANGED
         legs: list[tuple[Array, Floats | None]] = [(route, None)]
         if wanders:
-            episode = make_episode(random, kind, route)
+            episode = make_episode(rng, kind, route)
             legs = [
                 (route[: episode.leaves + 1], None),
                 (episode.path, episode.pause_s),
@@ -128,28 +128,28 @@ class _Life:
             ]
         marks = [start]
         for path, pauses in legs:
-            waits = (random.random(len(path)) < 1 / 80) * random.uniform(10, 60) if pauses is None else pauses
-            seconds, positions = walk(random, path, self.pace_mps, waits * (along(path) > 0))
+            waits = (rng.random(len(path)) < 1 / 80) * rng.uniform(10, 60) if pauses is None else pauses
+            seconds, positions = walk(rng, path, self.pace_mps, waits * (along(path) > 0))
             self.times.append(marks[-1] + seconds)
             self.positions.append(positions)
             marks.append(marks[-1] + seconds[-1])
         self.truth.append(Truth(self.name, kind, *(round(each) for each in (marks[0], marks[-1], *marks[1:-1]))))
 
     def _record(self, end: float) -> Simulation:
-        random, settings = self.random, self.settings
+        rng, settings = self.rng, self.settings
         edges = [self.start, *(each for trip in self.truth for each in (trip.start_time, trip.end_time)), end]
         pieces = []
         for index, (begin, stop) in enumerate(zip(edges, edges[1:])):
             time = np.arange(begin, stop, settings.interval_s if index % 2 else settings.stay_interval_s, dtype=float)
-            if random.random() < settings.gap_share:
-                lost_from, lost_s = random.uniform(begin, stop), random.uniform(0.05, 0.3) * (stop - begin)
+            if rng.random() < settings.gap_share:
+                lost_from, lost_s = rng.uniform(begin, stop), rng.uniform(0.05, 0.3) * (stop - begin)
                 time = time[(time < lost_from) | (time > lost_from + lost_s)]
             pieces.append(time)
         time = np.concatenate(pieces)
         position = np.interp(time, np.concatenate(self.times), np.concatenate(self.positions))
-        position = position + self.origin + receiver_error(random, time, settings.noise_m)
-        spikes = np.flatnonzero(random.random(len(time)) < SPIKE_SHARE)
-        position[spikes] += settings.noise_m * random.uniform(30, 200, len(spikes)) * np.exp(1j * time[spikes])
+        position = position + self.origin + receiver_error(rng, time, settings.noise_m)
+        spikes = np.flatnonzero(rng.random(len(time)) < SPIKE_SHARE)
+        position[spikes] += settings.noise_m * rng.uniform(30, 200, len(spikes)) * np.exp(1j * time[spikes])
         home = np.full(len(time), float(settings.longitude)), np.full(len(time), float(settings.latitude))
         points = Shapes.points(*EARTH.moved(*home, position.real, position.imag))
         fixes = Table({"person": np.full(len(time), self.name, dtype=object), "time": time}, points)

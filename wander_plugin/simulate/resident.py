@@ -75,8 +75,8 @@ def simulate_residents(settings: FlatSettings = FlatSettings(), progress: Progre
 class _Resident:
     def __init__(self, number: int, settings: FlatSettings) -> None:
         self.name, self.settings = f"sim{number + 1:03}", settings
-        self.random = random = np.random.default_rng([settings.seed, number])
-        self.flat, self.pace_mps = Flat(random), random.uniform(0.5, 1.1)
+        self.rng = rng = np.random.default_rng([settings.seed, number])
+        self.flat, self.pace_mps = Flat(rng), rng.uniform(0.5, 1.1)
         self.origin = complex(FLATS_APART.real * (number % 10), 5 + FLATS_APART.imag * (number // 10))
         rooms = transform(
             list(self.flat.rooms.values()), lambda xy: xy + np.array([self.origin.real, self.origin.imag])
@@ -89,18 +89,16 @@ class _Resident:
         self.absences: list[tuple[float, float]] = []
 
     def live(self, progress: Progress) -> tuple[Table, Table, Table]:
-        random, settings = self.random, self.settings
+        rng, settings = self.rng, self.settings
         final = settings.wandering_share if settings.final_wandering_share is None else settings.final_wandering_share
         left = None
         for day, share in enumerate(np.linspace(settings.wandering_share, final, settings.days)):
             progress(day / settings.days)
             for hour, spot in self._day():
-                start = max(self.start + day * DAY_S + hour * 3600, self.times[-1][-1] + random.uniform(45, 400))
+                start = max(self.start + day * DAY_S + hour * 3600, self.times[-1][-1] + rng.uniform(45, 400))
                 if left is not None:
                     self.absences.append((left, start))
-                self._travel(
-                    spot, start, str(random.choice(KINDS)) if random.random() < share * (day > 0) else UNCHANGED
-                )
+                self._travel(spot, start, str(rng.choice(KINDS)) if rng.random() < share * (day > 0) else UNCHANGED)
                 left = self.times[-1][-1] + 1 if spot == OUT else None
         end = max(self.start + settings.days * DAY_S, self.times[-1][-1])
         time, position = np.append(np.concatenate(self.times), end), np.concatenate(self.positions) + self.origin
@@ -109,14 +107,14 @@ class _Resident:
 
     def _day(self) -> Iterator[tuple[float, str]]:
         """The earliest hour to set out for each spot. The same spot again means fetching something."""
-        random = self.random
-        if random.random() < NIGHT_TOILET_SHARE:
-            yield from ((random.uniform(1, 5), "toilet"), (0, "bed"))
+        rng = self.rng
+        if rng.random() < NIGHT_TOILET_SHARE:
+            yield from ((rng.uniform(1, 5), "toilet"), (0, "bed"))
         for hour, spots in ROUTINE:
-            begin = hour + random.normal(0, 0.15)
+            begin = hour + rng.normal(0, 0.15)
             yield from ((begin, spot) for spot in spots)
-            if spots[-1] not in ("bed", OUT) and random.random() < FETCH_SHARE:
-                yield begin + random.uniform(0.4, 0.9), spots[-1]
+            if spots[-1] not in ("bed", OUT) and rng.random() < FETCH_SHARE:
+                yield begin + rng.uniform(0.4, 0.9), spots[-1]
 
     def _travel(self, spot: str, start: float, kind: str) -> None:
         flat, here = self.flat, self.positions[-1][-1]
@@ -125,7 +123,7 @@ class _Resident:
             parts = [self._ordinary(here, goal)]
         else:
             points = {"lapping": self._laps, "pacing": self._paces, "random": self._roaming}[kind]()
-            hesitations = (self.random.random(len(points)) < 0.2) * self.random.uniform(0.5, 4, len(points))
+            hesitations = (self.rng.random(len(points)) < 0.2) * self.rng.uniform(0.5, 4, len(points))
             episode = [(flat.way(*ends), wait) for ends, wait in zip(zip(points, points[1:]), hesitations)]
             parts = [[(flat.way(here, points[0]), 0.0)], episode, [(flat.way(points[-1], goal), 0.0)]]
         marks = [start]
@@ -135,55 +133,55 @@ class _Resident:
 
     def _ordinary(self, here: complex, goal: complex) -> list[Leg]:
         """Straight there, or with an errand, a chore, a halt in a doorway, or a return for something forgotten."""
-        random, flat = self.random, self.flat
-        if abs(goal - flat.spots["table"]) < 0.5 < abs(goal - here) and random.random() < CHORE_SHARE:
-            stops = [here, *[goal, flat.spots["stove"]] * random.integers(1, 4), goal]
+        rng, flat = self.rng, self.flat
+        if abs(goal - flat.spots["table"]) < 0.5 < abs(goal - here) and rng.random() < CHORE_SHARE:
+            stops = [here, *[goal, flat.spots["stove"]] * rng.integers(1, 4), goal]
             ways = [flat.way(*ends) for ends in zip(stops, stops[1:])]
-            return [*((way, random.uniform(7, 18)) for way in ways[:-1]), (ways[-1], 0)]
-        if abs(goal - here) < 1 or random.random() < ERRAND_SHARE:
-            errand = complex(random.choice([spot for spot in flat.spots.values() if abs(spot - here) > 2]))
-            return [(flat.way(here, errand), random.uniform(0, 12)), (flat.way(errand, goal), 0)]
+            return [*((way, rng.uniform(7, 18)) for way in ways[:-1]), (ways[-1], 0)]
+        if abs(goal - here) < 1 or rng.random() < ERRAND_SHARE:
+            errand = complex(rng.choice([spot for spot in flat.spots.values() if abs(spot - here) > 2]))
+            return [(flat.way(here, errand), rng.uniform(0, 12)), (flat.way(errand, goal), 0)]
         way = flat.way(here, goal)
-        if len(way) > 2 and random.random() < FORGETFUL_SHARE:
-            out = way[: 1 + random.integers(1, len(way) - 1)]
-            return [(out, random.uniform(0, 2)), (out[::-1], random.uniform(2, 8)), (way, 0)]
+        if len(way) > 2 and rng.random() < FORGETFUL_SHARE:
+            out = way[: 1 + rng.integers(1, len(way) - 1)]
+            return [(out, rng.uniform(0, 2)), (out[::-1], rng.uniform(2, 8)), (way, 0)]
         door = min(flat.doors, key=lambda each: abs(each - here) + abs(each - goal))
-        if np.abs(way - door).min() < 0.7 and random.random() < DOORWAY_SHARE:
-            return [(flat.way(here, door), random.uniform(3, 60)), (flat.way(door, goal), 0)]
+        if np.abs(way - door).min() < 0.7 and rng.random() < DOORWAY_SHARE:
+            return [(flat.way(here, door), rng.uniform(3, 60)), (flat.way(door, goal), 0)]
         return [(way, 0)]
 
     def _laps(self) -> list[complex]:
         """Around the table, or through kitchen, living room and hall."""
-        random = self.random
-        circuit = np.roll(self.flat.circuits[random.integers(2)][:: random.choice((-1, 1))], random.integers(4))
-        return [self.flat.near(point, 0.12) for point in (*np.tile(circuit, random.integers(3, 7)), circuit[0])]
+        rng = self.rng
+        circuit = np.roll(self.flat.circuits[rng.integers(2)][:: rng.choice((-1, 1))], rng.integers(4))
+        return [self.flat.near(point, 0.12) for point in (*np.tile(circuit, rng.integers(3, 7)), circuit[0])]
 
     def _paces(self) -> list[complex]:
         """Within a room, or between two."""
-        random, flat = self.random, self.flat
+        rng, flat = self.rng, self.flat
         while True:
-            room = str(random.choice(list(flat.rooms))) if random.random() < 0.6 else None
+            room = str(rng.choice(list(flat.rooms))) if rng.random() < 0.6 else None
             ends = flat.somewhere(room), flat.somewhere(room)
             if abs(ends[0] - ends[1]) >= 2.5:
-                return [flat.near(point, 0.2) for point in (*ends * random.integers(3, 7), ends[0])]
+                return [flat.near(point, 0.2) for point in (*ends * rng.integers(3, 7), ends[0])]
 
     def _roaming(self) -> list[complex]:
         """From one chance point to the next, in the living room or all over the flat."""
-        room = "living room" if self.random.random() < 0.35 else None
+        room = "living room" if self.rng.random() < 0.35 else None
         points = [self.flat.somewhere(room)]
-        for _ in range(self.random.integers(9, 17) if room else self.random.integers(6, 12)):
+        for _ in range(self.rng.integers(9, 17) if room else self.rng.integers(6, 12)):
             while abs((point := self.flat.somewhere(room)) - points[-1]) < 1.5:
                 pass
             points.append(point)
         return points
 
     def _walk(self, legs: list[Leg], time: float) -> float:
-        pace_mps = self.pace_mps * np.exp(self.random.normal(0, 0.1))
+        pace_mps = self.pace_mps * np.exp(self.rng.normal(0, 0.1))
         for way, wait_s in legs:
             corners = along(way)
             metres = np.linspace(0, corners[-1], 2 + int(corners[-1] / 0.1))
-            sway = 0.06 * wobble(self.random, metres, 1.5) * np.minimum(np.minimum(metres, metres[::-1]), 1)
-            pace = pace_mps * np.exp(0.12 * wobble(self.random, metres, 3).real)
+            sway = 0.06 * wobble(self.rng, metres, 1.5) * np.minimum(np.minimum(metres, metres[::-1]), 1)
+            pace = pace_mps * np.exp(0.12 * wobble(self.rng, metres, 3).real)
             self.times.append(time + np.append(0, np.cumsum(np.diff(metres) / pace[1:])))
             self.positions.append(np.interp(metres, corners, way) + sway)
             time = self.times[-1][-1] + wait_s
@@ -193,15 +191,15 @@ class _Resident:
         return np.searchsorted(np.ravel(self.absences), time) % 2 == 0
 
     def _fixes(self, true_time: Floats, true_position: Array) -> Table:
-        random, settings = self.random, self.settings
+        rng, settings = self.rng, self.settings
         walks = (each for trip in self.truth for each in (trip.start_time, trip.end_time + AWAKE_S))
         edges = np.ceil(np.array([self.start, *walks, true_time[-1]]) - (np.arange(2 * len(self.truth) + 2) % 2))
         intervals = settings.stay_interval_s, settings.interval_s
         time = np.concatenate([np.arange(a, b, intervals[n % 2]) for n, (a, b) in enumerate(zip(edges, edges[1:]))])
         time = np.round(time[self._at_home(time)], 3)
-        position = np.interp(time, true_time, true_position) + receiver_error(random, time, settings.noise_m)
-        spikes = np.flatnonzero(random.random(len(time)) < SPIKE_SHARE)
-        position[spikes] += settings.noise_m * random.uniform(5, 20, len(spikes)) * np.exp(1j * time[spikes])
+        position = np.interp(time, true_time, true_position) + receiver_error(rng, time, settings.noise_m)
+        spikes = np.flatnonzero(rng.random(len(time)) < SPIKE_SHARE)
+        position[spikes] += settings.noise_m * rng.uniform(5, 20, len(spikes)) * np.exp(1j * time[spikes])
         columns = {"person": np.full(len(time), self.name, dtype=object), "time": time}
         return Table(columns, Shapes.points(position.real, position.imag))
 

@@ -45,17 +45,17 @@ class Streets:
         )
 
     @classmethod
-    def grid(cls, random: Generator) -> Streets:
+    def grid(cls, rng: Generator) -> Streets:
         steps = (np.arange(GRID_STREETS) - (GRID_STREETS - 1) / 2) * GRID_BLOCK_M
         junctions = np.stack(np.meshgrid(steps, steps), axis=-1)
-        junctions += random.uniform(-0.1, 0.1, junctions.shape) * GRID_BLOCK_M
+        junctions += rng.uniform(-0.1, 0.1, junctions.shape) * GRID_BLOCK_M
         return cls(shapely.linestrings(np.concatenate((junctions, junctions.swapaxes(0, 1)))))
 
-    def scattered(self, random: Generator, count: int) -> Array:
+    def scattered(self, rng: Generator, count: int) -> Array:
         """Spots on the streets, spread out but not evenly: each is the loneliest of a few candidates."""
-        spots = random.choice(self.nodes, 1)
+        spots = rng.choice(self.nodes, 1)
         while len(spots) < count:
-            candidates = random.choice(self.nodes, CANDIDATES)
+            candidates = rng.choice(self.nodes, CANDIDATES)
             spots = np.append(spots, candidates[np.abs(candidates[:, None] - spots).min(axis=1).argmax()])
         return spots
 
