@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, NamedTuple, Optional
 
@@ -16,6 +17,7 @@ from osgeo import gdal, ogr
 from ..wander_plugin.arrays import Array, offsets_from_counts
 from ..wander_plugin.errors import WanderError
 from ..wander_plugin.labels import as_text
+from ..wander_plugin.progress import checkpoint
 
 NUMBERS = {ogr.OFTInteger: (b"i", "i4"), ogr.OFTInteger64: (b"l", "i8"), ogr.OFTReal: (b"g", "f8")}
 QUICK = {"OGR_SQLITE_SYNCHRONOUS": "OFF"}  # No wait for the disk after each batch.
@@ -23,6 +25,7 @@ DRIVERS = {".gpkg": "GPKG", ".fgb": "FlatGeobuf", ".csv": "CSV"}
 # Without these a CSV file loses its positions, and a FlatGeobuf its order and its rows without a position.
 LAYER_OPTIONS = {".csv": ["GEOMETRY=AS_WKT", "CREATE_CSVT=YES"], ".fgb": ["SPATIAL_INDEX=NO"]}
 NULLABLE = 2
+WAIT_S = 0.1
 _Release = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 _capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)(
     ("PyCapsule_New", ctypes.pythonapi)
@@ -139,7 +142,25 @@ def _opened(path: Path) -> gdal.Dataset:
 def _on_index(dataset: gdal.Dataset, verb: str, table: str, geometry: str) -> None:
     if geometry:
         arguments = ", ".join("'" + name.replace("'", "''") + "'" for name in (table, geometry))
-        dataset.ReleaseResultSet(dataset.ExecuteSQL(f"SELECT {verb}SpatialIndex({arguments})"))
+        _interruptibly(dataset, f"SELECT {verb}SpatialIndex({arguments})")
+
+
+def _interruptibly(dataset: gdal.Dataset, sql: str) -> None:
+    """Building an index takes a second for each million rows, so another thread does it while this one can cancel."""
+
+    def execute() -> None:
+        with gdal.ExceptionMgr(), ogr.ExceptionMgr(), gdal.quiet_errors():
+            dataset.ReleaseResultSet(dataset.ExecuteSQL(sql))
+
+    with ThreadPoolExecutor(1) as thread:
+        job = thread.submit(execute)
+        try:
+            while not wait([job], WAIT_S).done:
+                checkpoint()
+        finally:
+            while not wait([job], WAIT_S / 10).done:
+                dataset.AbortSQL()
+        job.result()
 
 
 def _column(name: str, kind: int, values: Array) -> _Column:

@@ -46,7 +46,7 @@ class BulkFile:
     parts: dict[str, Any]
     condition: str
     own_fields: frozenset[str]
-    selected: list[int] | None
+    selected: Ints | None
     limit: int | None
 
     @classmethod
@@ -58,9 +58,8 @@ class BulkFile:
             return None
         if layer.isEditable() or parts.get("vsiPrefix") or layer.subsetString().lstrip().upper().startswith("SELECT"):
             return None
-        selected = limit = None
+        selected, limit = selected_ids(layer, definition), None
         if definition is not None:
-            selected = layer.selectedFeatureIds() if definition.selectedFeaturesOnly else None
             limit = definition.featureLimit if definition.featureLimit >= 0 else None
             if definition.filterExpression or (selected is not None and limit is not None):
                 return None
@@ -75,7 +74,7 @@ class BulkFile:
         if not all(field.name() in self.own_fields and field.type() in KINDS for field in fields):
             raise NotInBulk
         stream = self._batches([field.name() for field in fields], points, to_copy, progress)
-        selected, done = None if self.selected is None else np.sort(self.selected), 0
+        done = 0
         while batches := _next_batches(stream, size):
             feature_ids, x, y, *values = map(join_columns, zip(*(batch[1:] for batch in batches)))
             wkb = np.concatenate([batch[0] for batch in batches])
@@ -83,7 +82,7 @@ class BulkFile:
             if self.driver not in ALWAYS_UTF8 and not all(map(_is_ascii, values)):
                 raise NotInBulk  # The layer may have been given another encoding than the file states.
             room = slice(None if self.limit is None else self.limit - done)
-            rows = room if selected is None else _among(feature_ids, selected)
+            rows = room if self.selected is None else among(feature_ids, self.selected)
             done += len(feature_ids)
             x, y = (x[rows], y[rows]) if points else (x, y)
             yield Stored(feature_ids[rows], [column[rows] for column in values], x, y, wkb[rows] if to_copy else None)
@@ -124,9 +123,16 @@ def _next_batches(stream: Iterator[list[Array]], size: float) -> list[list[Array
     return batches
 
 
-def _among(feature_ids: Ints, selected: Ints) -> Array:
-    among: Array = np.searchsorted(selected, feature_ids, side="right") > np.searchsorted(selected, feature_ids)
-    return among
+def selected_ids(layer: QgsVectorLayer, definition: QgsProcessingFeatureSourceDefinition | None) -> Ints | None:
+    """In order; None if the selection does not count."""
+    if definition is None or not definition.selectedFeaturesOnly:
+        return None
+    return np.sort(np.array(layer.selectedFeatureIds(), dtype=np.int64))
+
+
+def among(feature_ids: Ints, selected: Ints) -> Array:
+    found: Array = np.searchsorted(selected, feature_ids, side="right") > np.searchsorted(selected, feature_ids)
+    return found
 
 
 def point_coordinates(wkb: Array) -> tuple[Floats, Floats]:

@@ -18,6 +18,7 @@ from qgis.core import (
 )
 
 from ..wander_plugin.arrays import Floats
+from ..wander_plugin.progress import checkpoint
 from ..wander_plugin.tracks.space import EARTH, PLANE
 
 WGS84 = "EPSG:4326"
@@ -67,6 +68,7 @@ class Frame:
         points = np.column_stack((x, y)).astype("<f8")
         known = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
         for start in range(0, len(known), BLOCK):
+            checkpoint()
             rows = known[start : start + BLOCK]
             geometry = geometry_from_wkb(struct.pack("<BII", 1, 2, len(rows)) + points[rows].tobytes())
             line: QgsLineString = geometry.get()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingUtils
 
+from ..wander_plugin.progress import watched_by
 from ..wander_plugin.spill import Spill
 from .run import Run
 from .sources import Source
@@ -25,15 +26,23 @@ def run_tool(
     sources: dict[str, Source],
 ) -> dict[str, Any]:
     run = Run(tool, parameters, context, feedback, sources)
-    divisible = (
-        tool.by_person is not None and run.given("PERSON_FIELD") and not any(map(run.given, tool.by_person.unless))
-    )
-    if not (divisible and is_large(sources)):
-        writer = Writer(run, tool.outputs)
-        writer.take(tool.compute(run))
-        return writer.write()
-    with closing(Spill(QgsProcessingUtils.tempFolder(context))) as spill:
-        study = StudyRun(tool, parameters, context, feedback, sources, spill=spill)
+    with watched_by(run.stage(0, 0)):
+        return _by_groups(tool, run) if _is_divisible(tool, run) and is_large(sources) else _at_once(tool, run)
+
+
+def _is_divisible(tool: Tool, run: Run) -> bool:
+    return tool.by_person is not None and run.given("PERSON_FIELD") and not any(map(run.given, tool.by_person.unless))
+
+
+def _at_once(tool: Tool, run: Run) -> dict[str, Any]:
+    writer = Writer(run, tool.outputs)
+    writer.take(tool.compute(run))
+    return writer.write()
+
+
+def _by_groups(tool: Tool, run: Run) -> dict[str, Any]:
+    with closing(Spill(QgsProcessingUtils.tempFolder(run.context))) as spill:
+        study = StudyRun(tool, run.parameters, run.context, run.feedback, run.sources, spill=spill)
         writer = Writer(study, tool.outputs, spill)
         for _ in study.groups():
             writer.take(tool.compute(study))

@@ -13,7 +13,7 @@ import numpy as np
 from qgis.core import QgsField, QgsProcessingFeatureSourceDefinition, QgsVectorLayer
 from qgis.PyQt.QtCore import QMetaType, QUrl, QUrlQuery
 
-from ..wander_plugin.arrays import Array
+from ..wander_plugin.arrays import Array, Ints
 from ..wander_plugin.errors import WanderError
 from ..wander_plugin.formats.delimited import TABLE_MARK, Delimited, as_text_stream
 from ..wander_plugin.formats.files import DAMAGE, described
@@ -21,7 +21,7 @@ from ..wander_plugin.formats.sheets import Rows, Sheet
 from ..wander_plugin.formats.workbooks import Worksheet, worksheets
 from ..wander_plugin.labels import as_numbers
 from ..wander_plugin.progress import Progress
-from .bulk import KINDS, NotInBulk, Stored, point_wkb
+from .bulk import KINDS, NotInBulk, Stored, among, point_wkb
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 HEAD_BYTES = 2**18
@@ -88,14 +88,15 @@ class DelimitedPoints:
     file: SheetFile
     names: list[str]
     x_and_y: list[int]
+    selected: Ints | None
 
     @classmethod
-    def of(cls, layer: QgsVectorLayer, file: SheetFile) -> DelimitedPoints | None:
+    def of(cls, layer: QgsVectorLayer, file: SheetFile, selected: Ints | None) -> DelimitedPoints | None:
         options, names = delimited_options(layer), layer.fields().names()
         plain = not {"xyDms", "zField", "mField", "wktField", "quote", "escape"} & options.keys()
         if not plain or not {options.get("xField"), options.get("yField")} <= set(names):
             return None
-        return cls(file, names, [names.index(options[axis]) for axis in ("xField", "yField")])
+        return cls(file, names, [names.index(options[axis]) for axis in ("xField", "yField")], selected)
 
     def chunks(
         self, fields: list[QgsField], points: bool, progress: Progress, size: float, *, to_copy: bool = False
@@ -108,7 +109,9 @@ class DelimitedPoints:
             known = [column for column in values if column is not None]
             if len(known) < len(values):
                 raise NotInBulk
-            yield Stored(rows.line, known, x, y, point_wkb(x, y) if to_copy else None)
+            kept = slice(None) if self.selected is None else among(rows.line, self.selected)
+            x, y = x[kept], y[kept]
+            yield Stored(rows.line[kept], [each[kept] for each in known], x, y, point_wkb(x, y) if to_copy else None)
 
 
 def delimited_options(layer: QgsVectorLayer) -> dict[str, str]:
@@ -118,14 +121,12 @@ def delimited_options(layer: QgsVectorLayer) -> dict[str, str]:
 
 
 def is_whole_file(layer: QgsVectorLayer, definition: QgsProcessingFeatureSourceDefinition | None) -> bool:
-    """Whether the layer shows its text file or workbook with nothing added or taken away."""
+    """Whether the layer shows its text file or workbook with nothing added or, but for a selection, taken away."""
     if layer.providerType() == "delimitedtext":
         saved = delimited_options(layer).get("type") != "regexp"
     else:
         saved = layer.providerType() == "ogr" and layer.storageType() in ("CSV", "XLSX", "XLS", "ODS")
-    narrowed = definition is not None and (
-        definition.selectedFeaturesOnly or definition.featureLimit >= 0 or definition.filterExpression
-    )
+    narrowed = definition is not None and (definition.featureLimit >= 0 or definition.filterExpression)
     changed = layer.isModified() or layer.subsetString() or len(layer.fields()) != len(layer.dataProvider().fields())
     return saved and not narrowed and not changed
 

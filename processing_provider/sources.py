@@ -32,7 +32,7 @@ from qgis.core import (
     QgsProviderRegistry,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, Qt, QTime
+from qgis.PyQt.QtCore import QMetaType
 
 from ..wander_plugin.arrays import Array, Floats, Ints
 from ..wander_plugin.errors import WanderError
@@ -41,15 +41,15 @@ from ..wander_plugin.formats.cells import Position, find_position, plain_labels,
 from ..wander_plugin.formats.datetimes import TimeColumns
 from ..wander_plugin.labels import as_text
 from ..wander_plugin.progress import Progress, silent
-from .bulk import BulkFile, NotInBulk, Stored, point_coordinates, point_wkb
+from .bulk import BulkFile, NotInBulk, Stored, point_wkb, selected_ids
 from .chunking import joined_chunks, read_alike
+from .features import as_stored
 from .frame import WGS84
 from .sheets import TEXTS, WORKBOOKS, DelimitedPoints, SheetFile, delimited_options, is_whole_file
 from .table_parameters import is_file
 
-INTEGERS = (QMetaType.Type.Int, QMetaType.Type.UInt, QMetaType.Type.LongLong, QMetaType.Type.ULongLong)
 AXES = ("X_FIELD", "Y_FIELD")
-PROGRESS_ROWS = 10_000
+PROGRESS_ROWS = 4000
 Result = TypeVar("Result")
 
 
@@ -201,7 +201,7 @@ class Source:
             request.setFlags(request.flags() | Qgis.FeatureRequestFlag.NoGeometry)
         features, parts, done = self._own_features(request), [], 0
         while True:
-            parts.append(self._as_stored(list(islice(features, PROGRESS_ROWS)), indices, points))
+            parts.append(as_stored(list(islice(features, PROGRESS_ROWS)), self.fields, indices, points))
             done += (count := len(parts[-1].feature_ids))
             progress(done / max(self.most_rows, done, 1))
             if count < PROGRESS_ROWS or len(parts) * PROGRESS_ROWS >= size:
@@ -211,11 +211,6 @@ class Source:
                 break
         if done < self._count and self.path.lower().endswith(".gpkg"):  # QGIS only logs why it stopped.
             raise WanderError(f"Only {done:,} of the {self._count:,} rows of {self.name} could be read. Is it locked?")
-
-    def _as_stored(self, features: list[QgsFeature], indices: list[int], points: bool) -> Stored:
-        values = [_column([feature[index] for feature in features], self.fields[index].type()) for index in indices]
-        wkb = np.array([feature.geometry().asWkb().data() for feature in features] if points else [], dtype=object)
-        return Stored(np.array([feature.id() for feature in features], dtype=np.int64), values, *point_coordinates(wkb))
 
 
 class SheetSource(Source):
@@ -312,9 +307,10 @@ def _open(
         else layer.dataProvider().encoding()
     )
     file = SheetFile(Path(source.path), source.table, encoding or ("" if own.lower() in ("utf-8", "system") else own))
+    selected = selected_ids(layer, definition)
     if not layer.isSpatial():
-        return SheetSource(name, file, source)
-    source._bulk = source._bulk or DelimitedPoints.of(layer, file)
+        return SheetSource(name, file, source) if selected is None else source
+    source._bulk = source._bulk or DelimitedPoints.of(layer, file, selected)
     return source
 
 
@@ -323,23 +319,3 @@ def _is_plain_table(file: SheetFile) -> bool:
     if suffix not in TEXTS or file.path.with_suffix(".csvt").exists() or file.path.with_suffix(".prj").exists():
         return suffix in WORKBOOKS
     return not any(name.lower().startswith(("wkt", "_wkt")) for name in file.names)
-
-
-def _iso(value: Any) -> str | None:
-    """Keeps the offset, and never lets the computer's own zone touch a time that has none."""
-    iso = Qt.DateFormat.ISODateWithMs
-    if isinstance(value, QDateTime):
-        if value.timeSpec() != Qt.TimeSpec.LocalTime:
-            return value.toString(iso) or None
-        return None if value.isNull() else f"{value.date().toString(iso)}T{value.time().toString(iso)}"
-    if isinstance(value, (QDate, QTime)):
-        return value.toString(iso) or None
-    return None if value is None or value == NULL else str(value)
-
-
-def _column(values: list[Any], kind: QMetaType.Type) -> Array:
-    if kind in (*INTEGERS, QMetaType.Type.Double, QMetaType.Type.Bool):
-        missing = [not isinstance(value, (int, float)) for value in values]
-        numbers = [0 if absent else value for value, absent in zip(values, missing)]
-        return np.ma.masked_array(numbers, missing, dtype=float if kind == QMetaType.Type.Double else np.int64)
-    return np.array([value if isinstance(value, str) else _iso(value) for value in values], dtype=object)

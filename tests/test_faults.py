@@ -8,8 +8,12 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from layers import Log, enable_plugin, fix_layer, opened, qgis_process, rows_of, run, saved
+from osgeo import gdal
 from qgis.core import (
     QgsProcessingContext,
     QgsProcessingException,
@@ -19,7 +23,11 @@ from qgis.core import (
 from test_study import in_groups
 from walks import walk
 
-from wander.processing_provider import staging
+from wander.processing_provider import appending, staging
+from wander.wander_plugin import arrays
+from wander.wander_plugin.arrays import changes
+from wander.wander_plugin.errors import WanderError, refuse
+from wander.wander_plugin.progress import watched_by
 
 resource = pytest.importorskip("resource")
 WALK = walk((0, 0), (3000, 0), every=1)
@@ -201,3 +209,25 @@ def test_a_result_replaces_the_old_one_and_loads(shared, provider, study, tmp_pa
     assert layer.source().startswith(str(path)) and len(layer) == len(rows_of(layer)) == len(WALK)
     assert layer.hasSpatialIndex() == opened(fixes(study)["INPUT"]).hasSpatialIndex()
     assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_array_operations_can_be_cancelled_only_within_their_run():
+    with watched_by(refuse), pytest.raises(WanderError):
+        changes(WALK[:, 0])
+    assert changes(WALK[:, 0]).all()
+
+
+@given(st.lists(st.tuples(st.sampled_from([-1, 0, 3, 255, 70_000]), st.integers(0, 4)), max_size=40))
+def test_sorting_in_steps_gives_what_one_sort_gives(rows):
+    group, values = np.array(rows, dtype=np.int64).reshape(-1, 2).T
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(arrays, "SORT_ROWS", 5)
+        assert arrays.order_by(group, values).tolist() == np.lexsort((values, group)).tolist()
+        for ours, expected in zip(arrays.factorize(names := group.astype("S")), np.unique(names, return_inverse=True)):
+            assert ours.tolist() == expected.tolist()
+
+
+def test_a_long_statement_can_be_cancelled(study):
+    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
+    with gdal.OpenEx(str(study), gdal.OF_UPDATE) as dataset, watched_by(refuse), pytest.raises(WanderError):
+        appending._interruptibly(dataset, endless)

@@ -8,10 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .progress import checkpoint
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Array = NDArray[Any]
+SORT_ROWS = 100_000
 
 
 def offsets_from_counts(counts: Array) -> Ints:
@@ -24,11 +27,13 @@ def offsets_from_starts(starts: Bools) -> Ints:
 
 def owners(offsets: Ints) -> Ints:
     """The group of each element."""
+    checkpoint()
     return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
 
 
 def changes(*columns: Array) -> Bools:
     """True at the first row, and wherever a column differs from the row before."""
+    checkpoint()
     changed = np.zeros(len(columns[0]), dtype=bool)
     changed[:1] = True
     for column in columns:
@@ -38,6 +43,7 @@ def changes(*columns: Array) -> Bools:
 
 def differences(values: Array, offsets: Ints) -> Floats:
     """Each value minus the one before it; 0 at the start of a group."""
+    checkpoint()
     result = np.empty(len(values))
     np.subtract(values[1:], values[:-1], out=result[1:])
     result[offsets[:-1]] = 0
@@ -46,6 +52,7 @@ def differences(values: Array, offsets: Ints) -> Floats:
 
 def ranges(starts: Array, counts: Array) -> Ints:
     """`arange(start, start + count)` for each pair, end to end."""
+    checkpoint()
     stops = np.cumsum(counts, dtype=np.int64)
     return np.arange(stops[-1] if len(stops) else 0) + np.repeat(starts - stops + counts, counts)
 
@@ -71,6 +78,7 @@ def covered(size: int, first: Ints, last: Ints) -> Bools:
 
 def reduce_groups(operation: np.ufunc, values: Array, offsets: Ints) -> Array:
     """One value for each group. No group may be empty."""
+    checkpoint()
     reduced: Array = operation.reduceat(values, offsets[:-1]) if len(values) else values[:0]
     return reduced
 
@@ -102,6 +110,7 @@ def group_argmax(values: Array, offsets: Ints) -> Ints:
 
 def range_sums(values: Array, first: Array, stop: Array) -> Array:
     """`values[first:stop].sum()` for each pair."""
+    checkpoint()
     running = np.concatenate(([0], np.cumsum(values)))
     sums: Array = running[stop] - running[first]
     return sums
@@ -133,9 +142,28 @@ def means_by(group: Ints, values: Array, groups: int) -> Floats:
 
 def factorize(values: Array) -> tuple[Array, Ints]:
     """The sorted distinct values, and each row's index among them. Quick where equal values sit together."""
+    checkpoint()
     offsets = offsets_from_starts(changes(values))
-    distinct, codes = np.unique(values[offsets[:-1]], return_inverse=True)
+    heads = values[offsets[:-1]]
+    if len(heads) > SORT_ROWS and heads.dtype.kind in "SU":
+        # Sorting millions of names takes seconds, in which nothing can cancel.
+        parts = [factorize(heads[start : start + SORT_ROWS]) for start in range(0, len(heads), SORT_ROWS)]
+        distinct = np.unique(np.concatenate([names for names, _ in parts]))
+        codes = np.concatenate([np.searchsorted(distinct, names)[own] for names, own in parts])
+    else:
+        distinct, codes = np.unique(heads, return_inverse=True)
     return distinct, np.repeat(codes, np.diff(offsets))
+
+
+def order_by(group: Ints, values: Array) -> Ints:
+    """`lexsort((values, group))` for groups from -1 up, a few at a time: that is quicker, and can be cancelled."""
+    order = np.argsort((group + 1).astype(np.min_scalar_type(group.max(initial=0) + 1)), kind="stable")
+    offsets = offsets_from_starts(changes(group[order]))
+    for start, stop in batches(offsets, SORT_ROWS):
+        checkpoint()
+        rows = order[offsets[start] : offsets[stop]]
+        rows[:] = rows[np.lexsort((values[rows], group[rows]))]
+    return order
 
 
 def search_in_groups(values: Floats, offsets: Ints, group: Ints, wanted: Floats, *, right: bool = False) -> Ints:

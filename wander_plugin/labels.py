@@ -8,6 +8,7 @@ import unicodedata
 import numpy as np
 
 from .arrays import Array, Floats, Ints, changes, factorize, offsets_from_starts
+from .progress import checkpoint
 
 NUMBER_BLOCK = 8192
 
@@ -77,6 +78,7 @@ def encode_labels(values: Array) -> tuple[Array, Ints]:
 
 def _parsed(texts: Array) -> Floats:
     """All at once, unless one of them is no plain number."""
+    checkpoint()
     characters = np.ascontiguousarray(texts).view(np.uint8)
     plain = (characters + (characters == ord(",")) * np.uint8(ord(".") - ord(","))).view(texts.dtype)
     filled = characters[:: texts.itemsize] != 0

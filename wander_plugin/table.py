@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Array, Floats, Ints, offsets_from_counts, ranges
+from .progress import checkpoint
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ def stack_tables(tables: Sequence[Table]) -> Table:
 
 def join_columns(parts: Sequence[Array]) -> Array:
     """Parts of one column. If only some hold their text as bytes, all become objects."""
+    checkpoint()
     parts = [part for part in parts if len(part)] or parts[:1]
     if len(kinds := {part.dtype.kind for part in parts}) > 1 and kinds & {"S", "O"}:
         values = (value for part in parts for value in part.tolist())

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints, offsets_from_counts
+from ..arrays import Array, Floats, Ints, offsets_from_counts, order_by
 from ..errors import WanderError
-from ..progress import Progress, part, silent
+from ..progress import Progress, checkpoint, part, silent
 from ..tracks.times import Clock
 from ..tracks.zones import find_zone
 from .batch import Modes
@@ -196,9 +196,10 @@ def _covering(start: Floats, end: Floats, time: Floats) -> Ints:
 def _sort(fixes: Columns, person_of_origin: Ints) -> None:
     person, time = person_of_origin[fixes["origin"]], fixes["time"]
     if not ((person[1:] > person[:-1]) | ((person[1:] == person[:-1]) & (time[1:] >= time[:-1]))).all():
-        order = np.lexsort((time, person))
+        order = order_by(person, time)
         del person, time
         for column in fixes.values():
+            checkpoint()
             if column.flags.writeable:
                 column[:] = column[order]
 

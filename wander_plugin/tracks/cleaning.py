@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Bools, Floats, Ints, changes, offsets_from_starts, owners, ranges
+from ..arrays import Array, Bools, Floats, Ints, changes, offsets_from_starts, order_by, owners, ranges
 from ..errors import WanderError
 from ..labels import as_numbers, as_text, encode_labels
 from ..progress import Progress, silent
@@ -183,13 +183,13 @@ def _in_order(row: Ints, group: Ints, time: Floats) -> Ints:
     group, time = group[row], time[row]
     starts = changes(group)
     if not (starts[1:] | (time[1:] >= time[:-1])).all():
-        return row[np.lexsort((time, group))]
+        return row[order_by(group, time)]
     if (group[1:] >= group[:-1]).all():
         return row
     offsets = offsets_from_starts(starts)
     heads = offsets[:-1]
     if len(np.unique(group[heads])) < len(heads):
-        return row[np.lexsort((time, group))]
+        return row[order_by(group, time)]
     order = np.argsort(group[heads])
     return row[ranges(heads[order], np.diff(offsets)[order])]
 

@@ -6,6 +6,7 @@ import numpy as np
 from haversine import Unit, haversine_vector
 
 from ..arrays import Floats, Ints, owners
+from ..progress import checkpoint
 
 METRES_PER_DEGREE = 111_195.08  # On the sphere that haversine uses.
 BLOCK = 16_384  # Rows whose intermediate arrays stay in the processor's cache.
@@ -55,6 +56,7 @@ class Earth(Space):
     def distance_m(self, x0: Floats, y0: Floats, x1: Floats, y1: Floats) -> Floats:
         metres = np.empty(len(x0))
         for start in range(0, len(x0), BLOCK):
+            checkpoint()
             rows = slice(start, start + BLOCK)
             here, there = np.array((y0[rows], x0[rows])).T, np.array((y1[rows], x1[rows])).T
             metres[rows] = haversine_vector(here, there, Unit.METERS, check=False)

@@ -14,6 +14,7 @@ import numpy as np
 from ..arrays import Array, Bools, Floats, Ints, factorize, offsets_from_counts
 from ..errors import AmbiguousDates, WanderError
 from ..labels import as_text
+from ..progress import checkpoint
 
 LONGEST = 64
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -134,6 +135,7 @@ def _shapes(characters: Array) -> Iterator[tuple[str, Ints | slice]]:
 
 def _parts(match: re.Match[str], characters: Array) -> dict[str, Array]:
     def number(start: int, stop: int) -> Array:
+        checkpoint()
         value = np.zeros(len(characters), dtype=np.int32)
         for column in range(start, stop):
             value *= 10
