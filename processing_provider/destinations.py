@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -61,10 +62,11 @@ def place_of(parameter: str, value: Any, expressions: Any, default_suffix: str =
     if text.startswith("ogr:dbname="):
         uri = QgsDataSourceUri(text.removeprefix("ogr:"))
         return Place(parameter, Path(uri.database()), uri.table(), uri.geometryColumn() or "geom")
-    if text == "TEMPORARY_OUTPUT" or text.startswith(("memory:", "postgres", "spatialite:", "/vsi")):
+    if text == "TEMPORARY_OUTPUT" or re.match(r"(?!ogr:)\w{3,}:|/vsi", text):
         return None
     path, _, table = text.removeprefix("ogr:").partition("|layername=")
-    return Place(parameter, Path(path if Path(path).suffix else path + default_suffix), table)
+    named = QgsVectorFileWriter.driverForExtension(Path(path).suffix) if Path(path).suffix else ""
+    return Place(parameter, Path(path if named else path + default_suffix), table)
 
 
 def refuse_clashes(outputs: list[Place], inputs: Iterable[Place]) -> None:

@@ -46,6 +46,7 @@ from .chunking import joined_chunks, read_alike
 from .features import as_stored
 from .frame import WGS84
 from .sheets import TEXTS, WORKBOOKS, DelimitedPoints, SheetFile, delimited_options, is_whole_file
+from .staging import wait_for_turn
 from .table_parameters import is_file
 
 AXES = ("X_FIELD", "Y_FIELD")
@@ -172,6 +173,8 @@ class Source:
     def _in_bulk(
         self, indices: list[int], points: bool, progress: Progress, size: float, to_copy: bool = False
     ) -> Iterator[Stored]:
+        if self.path.lower().endswith(".gpkg"):
+            wait_for_turn(Path(self.path), progress)
         if self._bulk is None:
             raise NotInBulk
         done = 0

@@ -19,6 +19,7 @@ from .destinations import Place
 
 BUSY_MS = 250  # How long SQLite waits for a lock, between our checks for Cancel.
 PATIENCE_MS = 5000
+READERS_PATIENCE_MS = 60_000  # Reading ends by itself, unlike an edit.
 PROBE_BYTES = 2**16
 # What an earlier file of the same name may have left, which would be taken for part of the new one.
 COMPANIONS = {".gpkg": (".gpkg-wal", ".gpkg-shm", ".gpkg-journal"), ".csv": (".csvt",)}
@@ -45,8 +46,7 @@ def refuse_unwritable(place: Place, progress: Progress) -> None:
 @contextmanager
 def taking_turns(path: Path, progress: Progress = silent) -> Iterator[None]:
     """Runs of this plugin change a file one after another, however long each takes."""
-    path = path.resolve()
-    lock = QLockFile(str(path.with_name(f".{path.name}.wander-lock")))
+    lock = QLockFile(str(_lock_file(path)))
     lock.setStaleLockTime(PATIENCE_MS)  # The system keeps a living program's lock from being taken, however old.
     while not lock.tryLock(100) and lock.error() == QLockFile.LockError.LockFailedError:
         progress(0)
@@ -54,6 +54,17 @@ def taking_turns(path: Path, progress: Progress = silent) -> Iterator[None]:
         yield
     finally:
         lock.unlock()
+
+
+def wait_for_turn(path: Path, progress: Progress) -> None:
+    """Before reading a file that another run may be adding tables to."""
+    if _lock_file(path).exists():
+        with taking_turns(path, progress):
+            pass
+
+
+def _lock_file(path: Path) -> Path:
+    return path.resolve().with_name(f".{path.resolve().name}.wander-lock")
 
 
 class Staging:
@@ -94,6 +105,8 @@ class Staging:
                 if path.suffix.lower() == ".gpkg" and path.exists():
                     with _explained(places[0]):
                         _refuse_locked(places[0], part(progress, 0, 0))
+                        if path in shared:
+                            _refuse_locked(places[0], part(progress, 0, 0), readers=True)
             with ExitStack() as transactions:
                 for index, path in enumerate(shared):
                     copying = part(progress, index / len(shared), (index + 1) / len(shared))
@@ -157,12 +170,12 @@ def _copy(staged: gdal.Dataset, target: gdal.Dataset, tables: Sequence[str], pro
             raise stopped[0] from None
 
 
-def _refuse_locked(place: Place, progress: Progress) -> None:
-    for _ in range(PATIENCE_MS // BUSY_MS):
+def _refuse_locked(place: Place, progress: Progress, *, readers: bool = False) -> None:
+    for _ in range((READERS_PATIENCE_MS if readers else PATIENCE_MS) // BUSY_MS):
         progress(0)
         try:
             with _opened(place.path, BUSY_MS) as dataset:
-                dataset.ExecuteSQL("BEGIN EXCLUSIVE")
+                dataset.ExecuteSQL("BEGIN EXCLUSIVE" if readers else "BEGIN IMMEDIATE")
                 dataset.ExecuteSQL("ROLLBACK")
             return
         except RuntimeError as error:

@@ -56,6 +56,7 @@ RESERVED = ("fid", "geom")  # A GeoPackage's own columns.
 SPREADSHEETS = (".csv", ".tsv", ".psv", ".ods")  # In xlsx a cell's type keeps it text.
 BULK_ROWS = 2000
 INDEX_ROWS = 1_500_000
+STUDY_INDEX_ROWS = 15_000_000  # About as much memory as a group of people has taken.
 APPEND_ROWS = 20_000
 APPEND_VERTICES = 500_000
 COPY_ROWS = 250_000
@@ -105,6 +106,7 @@ class Writer:
         written: dict[str, Any] = {}
         # What cannot wait beside its destination goes last.
         outputs = sorted(self.wanted, key=lambda output: output.name not in self._staged)
+        to_load = self.run.context.layersToLoadOnCompletion()
         try:
             with closing(Staging()) as staging:
                 for index, output in enumerate(outputs):
@@ -113,6 +115,7 @@ class Writer:
                     written[output.name] = self._write_one(output, staging, progress)
                 staging.publish(self.run.stage(97, 100))
         except BaseException:
+            self.run.context.setLayersToLoadOnCompletion(to_load)  # The dialog loads them even after a failure.
             for place in self._begun:
                 place.remove()
             raise
@@ -219,7 +222,7 @@ class Writer:
                 if suffix in SPREADSHEETS:
                     batches = ((list(map(_column_without_formulas, values)), wkb) for values, wkb in batches)
                 # A tool that held a whole layer has had more memory in use than the index takes.
-                index_at = np.inf if run.sources and self._spill is None else INDEX_ROWS
+                index_at = STUDY_INDEX_ROWS if self._spill else np.inf if run.sources else INDEX_ROWS
                 append(stand_in.path, stand_in.table, fields.names(), batches, index_at)
                 return destination
         sink, destination = opened()

@@ -5,6 +5,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -231,3 +232,33 @@ def test_a_long_statement_can_be_cancelled(study):
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
     with gdal.OpenEx(str(study), gdal.OF_UPDATE) as dataset, watched_by(refuse), pytest.raises(WanderError):
         appending._interruptibly(dataset, endless)
+
+
+def test_a_cancel_loads_no_temporary_layer(provider, study):
+    log, context = Log(), QgsProcessingContext()
+    log.progressChanged.connect(lambda done: done >= 90 and log.cancel())
+    outputs = {
+        name: QgsProcessingOutputLayerDefinition("memory:", QgsProject.instance()) for name in ("TRIPS", "OUTPUT")
+    }
+    assert not provider.algorithm("splittrips").run({**fixes(study), **outputs}, context, log)[1]
+    assert not context.layersToLoadOnCompletion()
+
+
+def test_a_run_waits_for_a_reader_of_its_geopackage(study, monkeypatch):
+    monkeypatch.setattr(staging, "PATIENCE_MS", 300)
+    reading = "executescript('PRAGMA journal_mode = DELETE; BEGIN; SELECT count(*) FROM study')"
+    script = HOLD_LOCK.replace("execute('BEGIN IMMEDIATE')", reading)
+    with subprocess.Popen(
+        [sys.executable, "-uc", script, study], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as reader:
+        reader.stdout.readline()
+        (release := threading.Timer(1.5, reader.communicate, [b"\n"])).start()
+        assert len(opened(run("cleantracks", **fixes(study), OUTPUT=in_file(study, "new"))["OUTPUT"])) == len(WALK)
+        assert reader.stdin.closed
+        release.join()
+
+
+@pytest.mark.parametrize("name", ["out", "out.v1", "it's \u00e9.gpkg"])
+def test_the_result_names_the_file_that_was_written(name, study, tmp_path):
+    written = run("cleantracks", **fixes(study), OUTPUT=str(tmp_path / name))["OUTPUT"]
+    assert written == str(tmp_path / f"{name.removesuffix('.gpkg')}.gpkg") and len(opened(written)) == len(WALK)
