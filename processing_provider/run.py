@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from qgis.core import (
     NULL,
     Qgis,
+    QgsApplication,
     QgsCoordinateReferenceSystem,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from ..wander_plugin.indoor.plan import Plan
 
 Settings = TypeVar("Settings")
+IN_TERMINAL = QgsApplication.platform() == "qgis_process"
 FIX_COLUMNS = {"time": "TIME_FIELD", "person": "PERSON_FIELD", "trip": "TRIP_FIELD", "accuracy_m": "ACCURACY_FIELD"}
 
 
@@ -162,6 +164,8 @@ class Run:
         return noise_m(tracks)
 
     def _report(self, percent: float) -> None:
+        if IN_TERMINAL:
+            QgsApplication.processEvents()  # Ctrl+C arrives as an event, and qgis_process looks only as the bar moves.
         if self.feedback.isCanceled():
             raise WanderError("Cancelled. Nothing was written.")
         if percent >= self.feedback.progress() + 1:
