@@ -225,7 +225,7 @@ def _refuse_degrees(tracks: Tracks) -> None:
     if np.quantile(step_m / tracks.step_s[moves], 0.9) < 0.001 and np.median(step_m) < 0.1:
         raise WanderError(
             "The layer has no geographic CRS, but its steps make sense only as degrees. "
-            "Assign its CRS (for GPS, EPSG:4326) and run again."
+            "Assign its CRS, or for a table set TABLE_CRS: for GPS, EPSG:4326."
         )
 
 
