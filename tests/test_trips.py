@@ -69,3 +69,16 @@ def test_history_holds_no_trip_that_is_still_going_on():
     rows = np.array([(time + START, trip, time) for trip, span in enumerate(spans) for time in span], dtype=float)
     history = earlier_trips(tracks(rows, trip=rows[:, 1].astype(int)))
     assert history.stop.tolist() == [0, 1, 1, 1, 4]
+
+
+@pytest.mark.parametrize("every", [1, 10, 30])
+def test_a_silent_stay_between_steady_walks_ends_the_trip(every):
+    there, onward = walk((0, 0), (900, 0), every=every), walk((900, 0), (1800, 0), every=every, start=START + 1200)
+    trips = split_trips(tracks(np.vstack((there, onward))))
+    assert trips.length_m == pytest.approx([900, 900], abs=40)
+
+
+@pytest.mark.parametrize("every", [1, 10])
+def test_a_short_halt_between_steady_walks_is_a_stay_if_asked_for(every):
+    rows = then(walk((0, 0), (900, 0), every=every), rest((900, 0), 100, every), walk((900, 0), (1800, 0), every=every))
+    assert len(split_trips(tracks(noisy(rows, 1)), TripSettings(stay_duration_s=90))) == 2

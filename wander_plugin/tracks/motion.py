@@ -14,6 +14,7 @@ QUICK_TICKS, SLOW_TICKS = (
     6,
 )  # Averages over few ticks keep quick turns; over many, a slow walker shows through noise.
 REACH = 8  # Averages on each side of the one that is judged.
+HALT_TICKS = 11
 MIN_PERSISTENCE = 0.35
 MAX_UNEVENNESS = 0.5
 LINE_STEPS = (7, 9)  # This many of that many steps are long and keep to the line of the one before.
@@ -72,7 +73,14 @@ def _steady(ticks: Ticks, scale: Scale) -> Bools:
     steady = (pace >= scale.slowest_mps) & onward & (energy <= (1 + MAX_UNEVENNESS**2) * pace**2)
     begin, end = runs(steady, ticks.starts)
     lasting = end - begin >= REACH
-    return covered(len(index), begin[lasting], end[lasting])
+    return covered(len(index), begin[lasting], end[lasting]) & ~_halted(ticks, scale)
+
+
+def _halted(ticks: Ticks, scale: Scale) -> Bools:
+    """A halt is too few steps to make a long walk uneven, and a silent one is a single step."""
+    begin, end = runs((ticks.speed_mps < scale.slowest_mps) & ~ticks.starts)
+    lasting = ticks.time[end] - ticks.time[begin - 1] >= HALT_TICKS * scale.tick_s
+    return covered(len(ticks.time), ticks.shifted(begin[lasting], -2), ticks.shifted(end[lasting], 1))
 
 
 def _to_and_fro(ticks: Ticks, scale: Scale) -> Bools:
