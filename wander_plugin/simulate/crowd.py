@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from ..arrays import Array, Floats, Ints
 from ..errors import WanderError
-from ..progress import Progress, silent
+from ..progress import Progress, checkpoint, silent
 from ..table import Shapes, Table, stack_tables
 from ..tracks.space import EARTH, Space
 from ..tracks.zones import DAY_S
@@ -72,6 +72,7 @@ class Crowd:
         self._refuse_over(len(self.people) * self.seconds / self.settings.period_s, "periods", "PERIOD_S")
         tables = []
         for person in self.people:
+            checkpoint()
             edges = self.start + np.append(np.arange(0, self.seconds, self.settings.period_s), self.seconds)
             edges = edges if person.speed_mps else edges[[0, -1]]
             moving = (np.arange(len(edges) - 1) % 2 == 0) & (person.speed_mps > 0)
