@@ -55,10 +55,14 @@ class Place(NamedTuple):
                     self.path.with_suffix(".csvt").unlink(missing_ok=True)
 
 
+def destination_text(value: Any, expressions: Any) -> str:
+    value = value.sink if isinstance(value, QgsProcessingOutputLayerDefinition) else value
+    return str(value.valueAsString(expressions)[0] if isinstance(value, QgsProperty) else value)
+
+
 def place_of(parameter: str, value: Any, expressions: Any, default_suffix: str = "") -> Place | None:
     """Where an output parameter's value points; None for temporary layers and databases."""
-    value = value.sink if isinstance(value, QgsProcessingOutputLayerDefinition) else value
-    text = str(value.valueAsString(expressions)[0] if isinstance(value, QgsProperty) else value)
+    text = destination_text(value, expressions)
     if text.startswith("ogr:dbname="):
         uri = QgsDataSourceUri(text.removeprefix("ogr:"))
         return Place(parameter, Path(uri.database()), uri.table(), uri.geometryColumn() or "geom")

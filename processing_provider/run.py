@@ -27,7 +27,7 @@ from ..wander_plugin.tracks.cleaning import Cleaned, Fixes, clean_fixes
 from ..wander_plugin.tracks.settings import CleanSettings, TimeSettings, TripSettings
 from ..wander_plugin.tracks.tracks import Tracks
 from ..wander_plugin.tracks.trips import split_trips
-from .destinations import Place
+from .destinations import Place, destination_text
 from .frame import Frame
 from .indoor_parameters import OUTDOOR_DEFAULT
 from .outputs import PERSON, UTC_OFFSET
@@ -91,7 +91,7 @@ class Run:
     def given(self, name: str) -> bool:
         value = self.parameters.get(name)
         if isinstance(value, QgsProcessingOutputLayerDefinition):  # Batch mode wraps a blank cell too.
-            value = value.sink.valueAsString(self.context.expressionContext())[0]
+            value = destination_text(value, self.context.expressionContext())
         return not (value is None or value == NULL or value == "")
 
     def settings(self, kind: type[Settings]) -> Settings:

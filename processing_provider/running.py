@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingUtils
 
 from ..wander_plugin.progress import watched_by
-from ..wander_plugin.spill import Spill
+from ..wander_plugin.study.spill import Spill
 from .run import Run
 from .sources import Source
 from .study import StudyRun, is_large

@@ -13,9 +13,9 @@ import numpy as np
 from ..wander_plugin.arrays import Array, Ints
 from ..wander_plugin.errors import WanderError
 from ..wander_plugin.indoor.scale import fits_a_building, noise_windows, scatter_m
-from ..wander_plugin.people import NOBODY, RowsByPerson, groups_of_people
 from ..wander_plugin.progress import Progress, part
-from ..wander_plugin.spill import Spill
+from ..wander_plugin.study.people import NOBODY, RowsByPerson, groups_of_people
+from ..wander_plugin.study.spill import Spill
 from ..wander_plugin.table import join_columns
 from ..wander_plugin.tracks.cleaning import Cleaned, Fixes, Part, Skipped
 from ..wander_plugin.tracks.settings import TimeSettings

@@ -12,10 +12,10 @@ from layers import Log, fix_layer, opened, points, rows_of, run, saved, table
 from qgis.core import QgsProcessingException, QgsProcessingFeatureSourceDefinition, QgsVectorLayer
 from walks import DAY, daily, degrees, noisy, rest, then, tracks, walk
 
-from wander.processing_provider import sources, study, writing
-from wander.wander_plugin import spill
+from wander.processing_provider import contents, sources, study, writing
+from wander.wander_plugin.study import spill
 from wander.wander_plugin.formats import delimited
-from wander.wander_plugin.spill import Spill
+from wander.wander_plugin.study.spill import Spill
 from wander.wander_plugin.tracks.trips import split_trips
 
 BLOCK = [(500, 0), (500, 100), (400, 100), (400, 0)]
@@ -52,7 +52,7 @@ def in_groups(patch, rows=400):
         (study, "CHUNK_ROWS", 300),
         (sources, "PROGRESS_ROWS", 150),
         (delimited, "BLOCK", 12_000),
-        (writing, "COPY_ROWS", 300),
+        (contents, "COPY_ROWS", 300),
         (writing, "BULK_ROWS", 0),
         (spill, "OBJECT_BLOCK", 7),
     ):

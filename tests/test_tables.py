@@ -16,7 +16,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QDate
 from walks import START, walk
 
-from wander.processing_provider import writing
+from wander.processing_provider import contents, writing
 from wander.processing_provider.bulk import GDAL_VERSION
 
 WALK = walk((0, 0), (600, 0), (600, 400), start=START + 20 * 86_400)
@@ -179,7 +179,7 @@ def test_writing_in_bulk_agrees_with_qgis(source, suffix, tmp_path, monkeypatch)
     layer = source(tmp_path)
     plain = outputs(tmp_path / "plain")
     monkeypatch.setattr(writing, "BULK_ROWS", 0)
-    monkeypatch.setattr(writing, "APPEND_ROWS", 40)
+    monkeypatch.setattr(contents, "APPEND_ROWS", 40)
     monkeypatch.delattr(writing, "_add_features")
     near = QgsFeatureRequest(QgsRectangle(9.9, 49.9, 10.004, 50.1))
     for bulk, expected in zip(outputs(tmp_path / "bulk"), plain):
@@ -205,7 +205,7 @@ def test_a_row_without_a_position_gets_none(suffix, tmp_path, monkeypatch):
 
 def test_writing_in_bulk_beside_other_tables(tmp_path, monkeypatch):
     monkeypatch.setattr(writing, "BULK_ROWS", 0)
-    monkeypatch.setattr(writing, "APPEND_ROWS", 30)
+    monkeypatch.setattr(contents, "APPEND_ROWS", 30)
     monkeypatch.setattr(writing, "INDEX_ROWS", 50)
     path = saved(fix_layer(WALK[:3]), tmp_path / "all.gpkg").source()
     run("importtracks", FILE=file(tmp_path, "in.csv", CLEAN), OUTPUT=f"ogr:dbname='{path}' table=\"Zoë's\" (geom)")
@@ -213,3 +213,21 @@ def test_writing_in_bulk_beside_other_tables(tmp_path, monkeypatch):
     written = opened(f"{path}|layername=Zoë's")
     assert len(list(written.getFeatures(QgsFeatureRequest(QgsRectangle(10.004, 49, 11, 51))))) == 72
     assert opened(f"{path}|layername=all").featureCount() == 3
+
+
+def test_a_large_temporary_output_is_a_styled_layer_like_a_small_one(life, monkeypatch):
+    small = run("cleantracks", INPUT=life["OUTPUT"], OUTPUT="TEMPORARY_OUTPUT")["OUTPUT"]
+    monkeypatch.setattr(writing, "TEMPORARY_FILE_ROWS", 100)
+    large, named = (
+        run("cleantracks", INPUT=life["OUTPUT"], OUTPUT=to)["OUTPUT"] for to in ("TEMPORARY_OUTPUT", "memory:")
+    )
+    assert [each.providerType() for each in (small, large, named)] == ["memory", "ogr", "memory"]
+    assert (rows_of(large), large.name(), large.renderer().type()) == (rows_of(small), small.name(), "RuleRenderer")
+    assert large.isTemporary()
+
+
+def test_a_csv_with_a_wkt_column_can_be_written_to_csv_again(life, tmp_path):
+    first, second = (str(tmp_path / name) for name in ("first.csv", "second.csv"))
+    run("cleantracks", INPUT=life["OUTPUT"], OUTPUT=first)
+    run("cleantracks", INPUT=first, OUTPUT=second)
+    assert rows_of(second, "person", "time") == rows_of(first, "person", "time")

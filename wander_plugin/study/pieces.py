@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array, Ints
+from ..arrays import Array, Ints
+from ..table import Shapes, Table, join_columns
 from .spill import Sliced, Spill
-from .table import Shapes, Table, join_columns
 
 KEY_STEP = 1024
 

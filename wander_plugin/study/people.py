@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array, Ints, offsets_from_counts
-from .labels import encode_labels
-from .progress import Progress, silent
+from ..arrays import Array, Ints, offsets_from_counts
+from ..labels import encode_labels
+from ..progress import Progress, silent
+from ..table import join_columns
 from .spill import Sliced, Spill
-from .table import join_columns
 
 NOBODY = ""  # Stands for the rows without a person, and sorts first.
 

@@ -10,9 +10,9 @@ from typing import Protocol
 
 import numpy as np
 
-from .arrays import Array
-from .errors import WanderError
-from .labels import as_text
+from ..arrays import Array
+from ..errors import WanderError
+from ..labels import as_text
 
 OBJECT_BLOCK = 1024
 

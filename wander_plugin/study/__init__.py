@@ -1,0 +1,1 @@
+"""What lets a layer larger than memory be taken a few people at a time."""
