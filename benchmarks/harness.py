@@ -51,8 +51,9 @@ def process(tool: str, repeats: int = 1, **parameters: object) -> Cost:
     for _ in range(repeats):
         with scratch("log.txt").open("w") as log:
             began = time.perf_counter()
-            _, status, usage = os.wait4(subprocess.Popen(command, stdout=log, stderr=log).pid, 0)
-        if status:
+            child = subprocess.Popen(command, stdout=log, stderr=log)
+            _, child.returncode, usage = os.wait4(child.pid, 0)
+        if child.returncode:
             sys.exit(f"{' '.join(command)}\n{scratch('log.txt').read_text()}")
         costs.append(Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
     return min(costs)

@@ -29,7 +29,7 @@ for size, people, days, fixes in (("20k", 1, 24, None), ("1M", 3, 300, options.l
     scratch(size).mkdir()
     jobs = every_job(scratch(size), people, days, fixes)
     layer = str(fixes or jobs[0].parameters["OUTPUT"])
-    print(f"\n{size + ' fixes':<36}{'qgis_process':>18}{'processing.run':>18}{'memory':>10}   against")
+    print(f"\n{size + ' fixes':<36}{'qgis_process':>18}{'processing.run':>18}   against")
     for job in jobs:
         if job.tool.startswith(("wander:simulatetracks", "native:")) or not job.name.startswith(tuple(options.only)):
             run(job.tool, job.parameters)
@@ -44,4 +44,4 @@ for size, people, days, fixes in (("20k", 1, 24, None), ("1M", 3, 300, options.l
             f"{own.seconds:9.2f} s{own.seconds / native.seconds:6.2f}x" for own, native in zip(costs, natives)
         )
         native = "savefeatures" if job.writes_every_row else "pointstopath"
-        print(f"{job.name:<36}{ratios}{costs[0].megabytes:7.0f} MB   {native}", flush=True)
+        print(f"{job.name:<36}{ratios}   {native}", flush=True)

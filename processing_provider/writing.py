@@ -213,7 +213,10 @@ class Writer:
 
         if not len(pieces):
             run.log(f"{output.name} is empty: there was nothing to write.")
-        in_bulk = (suffix == ".gpkg" or options) and len(pieces) >= BULK_ROWS and GDAL_VERSION >= 3_08_00_00
+        # To copy a few of the input's rows, all of them are read.
+        scanned = run.input_ids if contents.copies_input and len(pieces) else None
+        rows = max(len(pieces), 0 if scanned is None else len(scanned))
+        in_bulk = (suffix == ".gpkg" or options) and rows >= BULK_ROWS and GDAL_VERSION >= 3_08_00_00
         if in_bulk and stand_in is not None:
             with suppress(NotInBulk):
                 batches, destination = contents.batches(part(progress, 0, 0.9)), opened()[1]

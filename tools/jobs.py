@@ -44,6 +44,7 @@ def every_job(folder: Path, people: int, days: int, fixes: Path | None = None) -
     found = add("detectwandering", "SCORES EPISODES TRIPS", **gps)
     add("detectwandering, thesis", "SCORES EPISODES TRIPS", METHOD=1, **gps)
     add("detectwandering, iBDD", "SCORES EPISODES TRIPS", METHOD=2, **gps)
+    add("thesispipeline, a chained model", "scores episodes trips", **gps)
     add("showtrip", "CELLS SIMILAR OUTPUT MARKED", INPUT=found["TRIPS"], EPISODES=found["EPISODES"])
     add("scoretrend", "TREND PERIODS", INPUT=found["SCORES"])
     add("dailymobility", "OUTPUT", EPISODES=found["EPISODES"], **gps)
