@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import pytest
-from layers import column, opened, qgis_process, rows_of, run, write_logger_file
+from layers import column, fix_layer, opened, qgis_process, rows_of, run, write_logger_file
 from models import MODELS, build
+from walks import daily, walk
 
 
 def workflow(provider, name, **inputs):
@@ -45,6 +46,11 @@ def test_the_thesis_step_by_step_is_the_one_call(provider, life):
     names = ("person", "trip", "status", "score")
     assert rows_of(found["scores"], *names) == rows_of(direct["SCORES"], *names)
     assert column(found["trend"], "person") == ["sim001", "sim002"]
+
+
+def test_a_long_journey_does_not_stop_the_thesis_model(provider):
+    rows = daily(walk((0, 0), (900, 0)), walk((0, 0), (300_000, 300_000), speed=60, every=60))
+    assert len(workflow(provider, "thesispipeline", INPUT=fix_layer(rows))["scores"]) == 2
 
 
 def test_from_indoor_fixes_to_routines(provider):

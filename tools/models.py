@@ -66,12 +66,11 @@ MODELS = {
     ),
     "thesispipeline": (
         "The thesis method, step by step",
-        "Runs each step of the thesis as a tool of its own: cleaning, trips, grid, cell visits, similar trips, "
-        "deviations and loops, and the trend.",
+        "Runs each step of the thesis as a tool of its own: cleaning, trips, cell visits, similar trips, "
+        "deviations and loops, the trend, and the grid of the trip with the highest score.",
         [
             Step("cleantracks", FIXES),
             Step("splittrips", fixes("cleantracks")),
-            Step("createcellgrid", fixes("splittrips", TRIP_FIELD="trip", **CELLS), {"OUTPUT": "GRID"}),
             Step("symbolizetrips", fixes("splittrips", TRIP_FIELD="trip", **CELLS), {"OUTPUT": "VISITS"}),
             Step("findsimilartrips", fixes("splittrips", TRIP_FIELD="trip", **CELLS)),
             Step(
@@ -80,6 +79,11 @@ MODELS = {
                 FOUND,
             ),
             Step("scoretrend", {"INPUT": From("detectwandering", "SCORES")}, same("TREND")),
+            Step(
+                "showtrip",
+                {"INPUT": From("detectwandering", "TRIPS"), "EPISODES": From("detectwandering", "EPISODES")},
+                {"CELLS": "GRID"},
+            ),
         ],
     ),
     "indoorwandering": (
