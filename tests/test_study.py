@@ -13,8 +13,8 @@ from qgis.core import QgsProcessingException, QgsProcessingFeatureSourceDefiniti
 from walks import DAY, daily, degrees, noisy, rest, then, tracks, walk
 
 from wander.processing_provider import contents, sources, study, writing
-from wander.wander_plugin.study import spill
 from wander.wander_plugin.formats import delimited
+from wander.wander_plugin.study import spill
 from wander.wander_plugin.study.spill import Spill
 from wander.wander_plugin.tracks.trips import split_trips
 
