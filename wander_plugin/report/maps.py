@@ -17,7 +17,7 @@ from ..tracks.space import Space
 from ..trend.series import local_days
 from .charts import BLUE, DARK, GREY, KIND_COLOURS, RED, picture
 from .markup import Html, aside, section, tag
-from .study import Person, rows_of
+from .study import Person
 from .words import clock_time, distance, long_date, number
 
 MARGIN, INDOOR_MARGIN = 2.0, 1.4  # The map's width, in widths of the episode.
@@ -89,12 +89,12 @@ def _top(person: Person) -> Ints:
 
 
 def _map(person: Person, episode_row: int, trip_row: int) -> Html:
-    episode, trip = rows_of(person.episodes, np.array([episode_row])), rows_of(person.trips, np.array([trip_row]))
+    episode, trip = person.episodes.take(np.array([episode_row])), person.trips.take(np.array([trip_row]))
     if episode.shapes is None:
         raise TypeError("A map needs the episodes' lines.")
     view, history = _View.around(person.study.space, episode.shapes, indoors=person.study.indoors), person.history
     if person.study.history is None:
-        history = rows_of(history, np.flatnonzero(history["start_time"] < trip["start_time"][0]))
+        history = history.take(history["start_time"] < trip["start_time"][0])
     figure = Figure((2.3, 2.3))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(-1, 1), ylim=(-1, 1))
     axes.set_axis_off()

@@ -8,11 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints, offsets_from_counts, ranges
+from ..arrays import Floats
 from ..indoor.plan import Plan
 from ..labels import encode_labels
 from ..mobility.settings import MobilitySettings
-from ..table import Shapes, Table
+from ..table import Table
 from ..tracks.space import Space
 from ..trend.analysis import PersonTrend, Trends
 from ..trend.series import local_days
@@ -48,7 +48,7 @@ class Person:
 
     def own(self, table: Table) -> Table:
         """This person's rows of any table."""
-        return rows_of(table, np.flatnonzero(table["person"] == self.name))
+        return table.take(table["person"] == self.name)
 
     @cached_property
     def trips(self) -> Table:
@@ -89,12 +89,3 @@ class Person:
         """Stricter by the number of measures shown together, or one of them would often change by chance."""
         settings = replace(self.study.trend, confidence=1 - (1 - self.study.trend.confidence) / among)
         return Trends(self.days, measure, settings).people[0]
-
-
-def rows_of(table: Table, rows: Ints) -> Table:
-    columns: dict[str, Array] = {name: values[rows] for name, values in table.columns.items()}
-    if (shapes := table.shapes) is None:
-        return Table(columns)
-    counts = np.diff(shapes.offsets)[rows]
-    points = ranges(shapes.offsets[rows], counts)
-    return Table(columns, Shapes(shapes.x[points], shapes.y[points], offsets_from_counts(counts)))
