@@ -108,6 +108,21 @@ def group_argmax(values: Array, offsets: Ints) -> Ints:
     return greatest[np.searchsorted(greatest, offsets[:-1])]
 
 
+def commonest(group: Ints, code: Ints, groups: int, weight: Floats | None = None) -> tuple[Ints, Floats]:
+    """Each group's code with the most rows or weight, and that total. A tie goes to the lowest code.
+
+    Rows with a negative code do not count, and a group without any other gets -1.
+    """
+    counted, size = code >= 0, code.max(initial=0) + 1
+    pairs, pair = np.unique(group[counted] * size + code[counted], return_inverse=True)
+    totals = np.bincount(pair, None if weight is None else weight[counted], len(pairs))
+    owner, candidate = np.divmod(pairs, size)
+    best = group_argmax(totals, offsets_from_starts(changes(owner)))
+    winner, total = np.full(groups, -1), np.zeros(groups)
+    winner[owner[best]], total[owner[best]] = candidate[best], totals[best]
+    return winner, total
+
+
 def range_sums(values: Array, first: Array, stop: Array) -> Array:
     """`values[first:stop].sum()` for each pair."""
     checkpoint()

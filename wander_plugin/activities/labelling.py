@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, Bools, Ints, changes
+from ..arrays import Array, Bools, Ints, commonest
 from ..polygons import Polygons
 from ..progress import Progress, part, silent
 from ..stops.places import mine_places
@@ -103,12 +103,6 @@ def _region_crossed(
     """The region in which each wanted trip spends longest, if that is long enough; else -1."""
     fixes = np.flatnonzero(wanted[trips.track])
     region = regions.locate_fixes(trips, fixes, progress)
-    fixes, region = fixes[purposeful[region]], region[purposeful[region]]
-    pairs, pair = np.unique(trips.track[fixes] * len(purposeful) + region, return_inverse=True)
-    seconds = np.bincount(pair, trips.step_s[fixes], len(pairs))
-    trip, region = np.divmod(pairs, len(purposeful))
-    order = np.lexsort((-seconds, trip))
-    longest = order[changes(trip[order]) & (seconds[order] >= least_s)]
-    crossed = np.full(len(trips), -1)
-    crossed[trip[longest]] = region[longest]
-    return crossed
+    region = np.where(purposeful[region], region, -1)
+    longest, seconds = commonest(trips.track[fixes], region, len(trips), trips.step_s[fixes])
+    return np.where(seconds >= least_s, longest, -1)

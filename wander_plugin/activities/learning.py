@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Ints, changes
+from ..arrays import Array, Ints, commonest
 from ..errors import WanderError
 from ..labels import encode_labels
 from ..progress import Progress, part, silent
@@ -42,11 +42,7 @@ def labels_of_trips(trips: Tracks, values: Array | None) -> tuple[Array, Ints]:
     spelt.pop(UNKNOWN, None)
     number = {key: index for index, key in enumerate(sorted(spelt))}
     code = np.array([*(number.get(each.strip().casefold(), -1) for each in spellings.tolist()), -1])[codes[trips.row]]
-    pairs, votes = np.unique(trips.track[code >= 0] * len(number) + code[code >= 0], return_counts=True)
-    trip, label = np.divmod(pairs, max(len(number), 1))
-    order = np.lexsort((-votes, trip))
-    winners, labels = order[changes(trip[order])], np.full(len(trips), -1)
-    labels[trip[winners]] = label[winners]
+    labels, _ = commonest(trips.track, code, len(trips))
     return np.array([spelt[key] for key in number], dtype=object), labels
 
 

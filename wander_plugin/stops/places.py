@@ -11,6 +11,7 @@ from ..arrays import (
     Bools,
     Ints,
     changes,
+    commonest,
     covered,
     offsets_from_starts,
     owners,
@@ -193,12 +194,7 @@ def _of_whole_stays(place: Ints, first: Ints, last: Ints) -> Ints:
     """Each stay is wholly in the place that holds most of its fixes. Passing through a place is no visit."""
     counts = last - first + 1
     fixes, stay = ranges(first, counts), np.repeat(np.arange(len(first)), counts)
-    inside, size = place[fixes] >= 0, place.max(initial=0) + 1
-    pairs, votes = np.unique(stay[inside] * size + place[fixes][inside], return_counts=True)
-    pairs = pairs[np.lexsort((-votes, pairs // size))]
-    winners = pairs[changes(pairs // size)]
-    of_stay = np.full(len(first), -1)
-    of_stay[winners // size] = winners % size
+    of_stay, _ = commonest(stay, place[fixes], len(first))
     # Moving about inside a place, between two stays there, is part of the visit.
     stretch = owners(offsets_from_starts(changes(place)))
     within = np.flatnonzero((stretch[last[:-1]] == stretch[first[1:]]) & (of_stay[:-1] == of_stay[1:]))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Array, Bools, changes
+from ..arrays import Array, Bools, commonest
 from ..labels import encode_labels
 from .ticks import average_ticks
 from .tracks import Tracks
@@ -19,12 +19,8 @@ def trip_modes(trips: Tracks, given: Array | None = None) -> Array:
     modes = _guess(trips)
     if given is not None:
         names, codes = encode_labels(given)
-        fixes = np.flatnonzero(codes[trips.row] >= 0)
-        pairs, pair = np.unique(trips.track[fixes] * len(names) + codes[trips.row[fixes]], return_inverse=True)
-        trip, mode = np.divmod(pairs, max(len(names), 1))
-        order = np.lexsort((-np.bincount(pair, trips.step_s[fixes]), trip))
-        longest = order[changes(trip[order])]
-        modes[trip[longest]] = names[mode[longest]]
+        longest, _ = commonest(trips.track, codes[trips.row], len(trips), trips.step_s)
+        modes[longest >= 0] = names[longest[longest >= 0]]
     return modes
 
 
